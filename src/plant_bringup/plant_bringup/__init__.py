@@ -1,0 +1,1 @@
+"""The node graph, the recorder and the growbox command."""

@@ -1,0 +1,4 @@
+from plant_bringup.cli import main
+
+if __name__ == "__main__":
+    main()

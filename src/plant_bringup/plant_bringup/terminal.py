@@ -1,0 +1,46 @@
+"""Progress goes to stderr and figures to stdout, so that scripts can read the figures."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+LOG_EVERY_S = 10.0
+
+
+@contextmanager
+def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """Yield a function that takes how much is done so far."""
+    if not sys.stderr.isatty():
+        yield _progress_lines(label, total)
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bars:
+        bar = bars.add_task(escape(label), total=total)
+        yield lambda done: bars.update(bar, completed=done)
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def print_json(figures: object) -> None:
+    print(json.dumps(figures, indent=2, allow_nan=False))
+
+
+def _progress_lines(label: str, total: int | None) -> Callable[[int], None]:
+    note(f"{label}...")
+    last = time.monotonic()
+
+    def show(done: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= LOG_EVERY_S:
+            last = time.monotonic()
+            note(f"{label}: {done}" + (f" of {total}" if total else ""))
+
+    return show

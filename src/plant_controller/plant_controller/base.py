@@ -1,0 +1,50 @@
+"""What every controller offers, and the two that need no file."""
+
+from abc import ABC, abstractmethod
+
+from plant_core.geometry import Point, Shares
+from plant_core.rig import Rig
+
+PHASE_MIN = 360.0
+
+
+class Controller(ABC):
+    def reset(self) -> None:  # noqa: B027
+        """Forget the past, for a new plant."""
+
+    @abstractmethod
+    def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
+        """Return each lamp's share of the next step. Call it once a step."""
+
+    def skip(self, lit: Shares) -> None:  # noqa: B027
+        """Let a step pass in which no tip was seen, and after which `lit` shines."""
+
+
+class Rule(Controller):
+    """Light the side that the target is on."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._sides = rig.sides
+
+    def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
+        return {self._sides[bool(target_cm[0] > tip_cm[0])]: 1.0}
+
+
+class Alternate(Controller):
+    """Swap sides every six hours whatever the plant does, to collect data for a model."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._sides = rig.sides
+        self._step_min = rig.step_min
+        self._steps = 0
+
+    def reset(self) -> None:
+        self._steps = 0
+
+    def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
+        self._steps += 1
+        return self.at((self._steps - 1) * self._step_min)
+
+    def at(self, time_min: float) -> Shares:
+        # The middle of the step picks the phase, so a slightly early photo changes nothing.
+        return {self._sides[int((time_min + self._step_min / 2) // PHASE_MIN) % 2]: 1.0}

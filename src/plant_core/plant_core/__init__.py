@@ -1,0 +1,1 @@
+"""Rig settings, geometry, tracks, run folders, topic names and messages."""

@@ -1,0 +1,57 @@
+"""Points, and the step from pixels to centimetres."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Point = tuple[float, float]
+Floats = NDArray[np.float64]
+Shares = dict[str, float]
+"""Each lamp's share of a step, by name. A lamp that is left out stays dark."""
+
+PAPER_PX_PER_CM = 37.5
+STEM_POINTS = 10
+
+
+@dataclass(frozen=True)
+class View:
+    """Where the camera sees the stem base, and how large. In centimetres, y points up."""
+
+    anchor_px: Point
+    px_per_cm: float
+
+    def to_cm(self, points_px: ArrayLike) -> Floats:
+        return (np.asarray(points_px, float) - self.anchor_px) * self._flip() / self.px_per_cm
+
+    def to_px(self, points_cm: ArrayLike) -> Floats:
+        return np.asarray(points_cm, float) * self._flip() * self.px_per_cm + self.anchor_px
+
+    @staticmethod
+    def _flip() -> Floats:
+        return np.array([1.0, -1.0])
+
+
+def as_point(pair: ArrayLike) -> Point:
+    x, y = np.asarray(pair, float)
+    return float(x), float(y)
+
+
+def line_length(points: Floats) -> float:
+    return float(np.hypot(*np.diff(points, axis=0).T).sum())
+
+
+def resample_line(points: Floats, count: int = STEM_POINTS) -> Floats:
+    """Return `count` points spaced evenly along a polyline, with both of its ends."""
+    along = np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
+    wanted = np.linspace(0.0, along[-1], count)
+    return np.column_stack([np.interp(wanted, along, axis) for axis in points.T])
+
+
+def distance_to_line(points: ArrayLike, line: Floats) -> Floats:
+    """Return each point's distance to a polyline of two or more vertices."""
+    offsets = np.asarray(points, float)[..., None, :] - line[:-1]
+    edges = np.diff(line, axis=0)
+    along = (offsets * edges).sum(-1) / np.maximum((edges * edges).sum(-1), 1e-12)
+    gaps = offsets - np.clip(along, 0, 1)[..., None] * edges
+    return np.asarray(np.sqrt((gaps * gaps).sum(-1).min(-1)))

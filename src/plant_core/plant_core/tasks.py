@@ -1,0 +1,79 @@
+"""The targets file: points to reach, a path to follow and obstacles to keep clear of."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from plant_core.errors import GrowboxError
+from plant_core.geometry import Point
+from plant_core.tables import column_key, has_columns, read_table
+
+MOST_ROWS = 2000
+FARTHEST_CM = 300.0
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Target(Frozen):
+    point_cm: Point
+    name: str = ""
+
+
+class Obstacle(Frozen):
+    """A disc that no part of the stem may touch."""
+
+    centre_cm: Point
+    radius_cm: float
+    name: str = ""
+
+
+class Task(Frozen):
+    targets: tuple[Target, ...] = ()
+    path_cm: tuple[Point, ...] = ()
+    """A line for the tip to follow, from its lowest point up."""
+    obstacles: tuple[Obstacle, ...] = ()
+
+    @classmethod
+    def through(cls, *points_cm: Point) -> "Task":
+        return cls(targets=tuple(Target(point_cm=point) for point in points_cm))
+
+
+PAPER_TASK = Task.through((3.0, 6.0), (-5.0, 9.0), (-1.0, 13.5))
+
+
+def read_task(path: Path) -> Task:
+    table = read_table(path, has_columns("x_cm", "y_cm"), "columns x_cm,y_cm")
+    count = len(table.rows)
+    if count > MOST_ROWS:
+        raise GrowboxError(f"{path} has {count} rows; the limit is {MOST_ROWS}")
+    if "time_min" in table and "lamp" in table:
+        raise GrowboxError(f"{path} is a track; give a file of targets, with columns x_cm,y_cm")
+    xs, ys = (table.numbers(column, required=True).tolist() for column in ("x_cm", "y_cm"))
+    kinds = table.texts("kind") if "kind" in table else [""] * count
+    names = table.texts("name") if "name" in table else [""] * count
+    radii = table.numbers("radius_cm").tolist() if "radius_cm" in table else [0.0] * count
+    targets: list[Target] = []
+    line: list[Point] = []
+    obstacles: list[Obstacle] = []
+    for row, point in enumerate(zip(xs, ys, strict=True)):
+        if point[1] <= 0 or max(map(abs, point)) > FARTHEST_CM:
+            problem = f"({point[0]:g}, {point[1]:g}) is outside the box"
+            raise table.error(row, f"{problem}; give centimetres from the stem base, with y up")
+        match column_key(kinds[row]):
+            case "" if radii[row] > 0:
+                raise table.error(row, "this row has a radius; set its kind to obstacle or target")
+            case "" | "target":
+                targets.append(Target(point_cm=point, name=names[row]))
+            case "path":
+                line.append(point)
+            case "obstacle" if radii[row] > 0:
+                obstacles.append(Obstacle(centre_cm=point, radius_cm=radii[row], name=names[row]))
+            case "obstacle":
+                raise table.error(row, "an obstacle needs a radius_cm above 0")
+            case _:
+                raise table.error(row, f"kind {kinds[row][:40]!r} is not target, path or obstacle")
+    if len(line) == 1 or not (targets or line):
+        raise GrowboxError(f"{path} needs a target, or a path of two or more points; add rows")
+    return Task(targets=tuple(targets), path_cm=tuple(line), obstacles=tuple(obstacles))

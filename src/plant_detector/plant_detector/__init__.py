@@ -1,0 +1,1 @@
+"""From a frame to the plant's tip and stem."""

@@ -1,0 +1,1 @@
+"""The episode kernel, evolution and studies."""

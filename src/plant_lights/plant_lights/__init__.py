@@ -1,0 +1,1 @@
+"""Strip and flash drivers, their interlock and watchdog."""

@@ -1,0 +1,1 @@
+"""Fitted models, the virtual bean and its renderer."""
