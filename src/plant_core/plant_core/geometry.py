@@ -22,14 +22,14 @@ class View:
     px_per_cm: float
 
     def to_cm(self, points_px: ArrayLike) -> Floats:
-        return (np.asarray(points_px, float) - self.anchor_px) * self._flip() / self.px_per_cm
+        return np.asarray((np.asarray(points_px, float) - self.anchor_px) / self._scale)
 
     def to_px(self, points_cm: ArrayLike) -> Floats:
-        return np.asarray(points_cm, float) * self._flip() * self.px_per_cm + self.anchor_px
+        return np.asarray(np.asarray(points_cm, float) * self._scale + self.anchor_px)
 
-    @staticmethod
-    def _flip() -> Floats:
-        return np.array([1.0, -1.0])
+    @property
+    def _scale(self) -> Point:
+        return self.px_per_cm, -self.px_per_cm
 
 
 def as_point(pair: ArrayLike) -> Point:
