@@ -22,6 +22,8 @@ from plant_core.tasks import Task
 from plant_core.tracks import STEM_COLUMNS, TIP_COLUMNS, TrackRow, stem_columns
 
 FORMAT = 1
+REFUSED = 78
+"""The exit status of a node that cannot start, and has said why."""
 
 
 class RunSettings(BaseModel):
@@ -79,6 +81,7 @@ class RunFolder:
         self.steps_file = path / "steps.csv"
         self.events_file = path / "events.jsonl"
         self.health_file = path / "health.json"
+        self.clock_file = path / "clock.json"
         self.summary_file = path / "summary.json"
         self.controller_file = path / "controller.json"
         self.model_file = path / "model.npz"
@@ -120,6 +123,11 @@ class RunFolder:
     def steps(self, rig: Rig) -> list[Step]:
         rows = csv.DictReader(io.StringIO(_whole_lines(self.steps_file)))
         return [_step(row, rig.lamp_names) for row in rows]
+
+    def count(self) -> int:
+        """Return the number of finished steps, which is also the next frame's number."""
+        with self.steps_file.open("rb") as file:
+            return sum(line.endswith(b"\n") for line in file) - 1
 
     def add_event(self, event: Event) -> None:
         _append(self.events_file, event.model_dump_json(exclude_defaults=True) + "\n", sync=True)

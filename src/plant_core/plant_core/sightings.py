@@ -1,0 +1,15 @@
+"""What one frame showed, on its way from the detector to the controller."""
+
+from dataclasses import dataclass
+
+from plant_core.geometry import Floats, Point
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """`status` is `ok`, or why there is no tip."""
+
+    stamp_ns: int
+    status: str
+    tip_cm: Point | None = None
+    stem_cm: Floats | None = None
