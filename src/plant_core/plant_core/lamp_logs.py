@@ -1,15 +1,22 @@
-"""Lamp logs: which lamp was lit, by frame or by time."""
+"""Lamp logs: which lamp was lit, by frame, by elapsed time or by the clock."""
 
 import bisect
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
 from plant_core.tables import Table, column_key, read_table
+from plant_core.times import clock_minutes, read_clock
 
 OFF = "off"
+ROUNDING_MIN = 0.02
+MINUTES_PER = {"time_min": 1.0, "minutes": 1.0, "time_h": 60.0, "time_s": 1 / 60}
+CLOCK_COLUMNS = ("time", "timestamp", "datetime", "date_time", "date")
+
+KeyedBy = Literal["frame", "elapsed", "clock"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +24,7 @@ class LampLog:
     """Each row holds until the next, so a log may list every frame or only the changes."""
 
     path: Path
-    keyed_by: str
+    keyed_by: KeyedBy
     keys: list[float]
     lamps: list[str]
 
@@ -25,24 +32,40 @@ class LampLog:
         """Return the lamp lit during the step that ended in a frame, or "" if none is logged."""
         if self.keyed_by == "frame":
             key = float(frame)
-        elif time_min is None:
-            raise GrowboxError(f"{self.path} goes by time, but frames have none; add --interval")
-        else:
+        elif self.keyed_by == "elapsed" and time_min is not None:
             key = time_min
-        index = bisect.bisect_right(self.keys, key) - 1
+        elif self.keyed_by == "elapsed":
+            raise GrowboxError(f"{self.path} goes by time, but frames have none; add --interval")
+        elif taken is not None:
+            key = clock_minutes(taken)
+        else:
+            raise GrowboxError(
+                f"{self.path} goes by the clock, but the frames have no dates; "
+                "give it a frame or time_min column"
+            )
+        index = bisect.bisect_right(self.keys, key + ROUNDING_MIN) - 1
         return self.lamps[index] if index >= 0 else ""
 
 
 def read_lamp_log(path: Path, rig: Rig) -> LampLog:
-    table = read_table(path, lambda keys: "lamp" in keys, "columns frame,lamp or time_min,lamp")
-    keyed_by = "frame" if "frame" in table else "time_min"
-    rows = sorted(zip(table.numbers(keyed_by, required=True), lamp_column(table, rig), strict=True))
-    return LampLog(path, keyed_by, [key for key, _ in rows], [lamp for _, lamp in rows])
+    when = {"frame", *MINUTES_PER, *CLOCK_COLUMNS}
+    table = read_table(
+        path,
+        lambda keys: "lamp" in keys and not when.isdisjoint(keys),
+        "columns frame,lamp or time_min,lamp",
+    )
+    keyed_by, keys = _keys(table)
+    by_key: dict[float, str] = {}
+    for row, (key, lamp) in enumerate(zip(keys, lamp_column(table, rig), strict=True)):
+        if by_key.setdefault(key, lamp) != lamp:
+            raise table.error(row, "an earlier row gives this moment another lamp; keep one")
+    return LampLog(path, keyed_by, sorted(by_key), [by_key[key] for key in sorted(by_key)])
 
 
 def lamp_column(table: Table, rig: Rig) -> list[str]:
     """Return the `lamp` column in the rig's spelling, with `off` for darkness."""
-    known = {name: name for name in rig.lamp_names} | {"": "", OFF: OFF, "none": OFF, "dark": OFF}
+    known = {"": "", OFF: OFF, "none": OFF, "dark": OFF}
+    known |= {column_key(name): name for name in rig.lamp_names}
     cells = table.texts("lamp")
     names = {cell: known.get(column_key(cell)) for cell in set(cells)}
     for row, cell in enumerate(cells):
@@ -50,3 +73,14 @@ def lamp_column(table: Table, rig: Rig) -> list[str]:
             choices = ", ".join((*rig.lamp_names, OFF))
             raise table.error(row, f"the rig has no lamp {cell[:40]!r}; use one of {choices}")
     return [names[cell] or "" for cell in cells]
+
+
+def _keys(table: Table) -> tuple[KeyedBy, list[float]]:
+    if "frame" in table:
+        return "frame", table.numbers("frame", required=True).tolist()
+    for column, minutes in MINUTES_PER.items():
+        if column in table:
+            return "elapsed", (table.numbers(column, required=True) * minutes).tolist()
+    split = "date" in table and "time" in table
+    columns = ["date", "time"] if split else [next(c for c in CLOCK_COLUMNS if c in table)]
+    return "clock", [clock_minutes(moment) for moment in read_clock(table, columns)]

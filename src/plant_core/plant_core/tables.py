@@ -12,7 +12,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from plant_core.errors import GrowboxError
 from plant_core.files import read_limited
@@ -114,6 +113,15 @@ def has_columns(*columns: str) -> IsHeader:
     return set(columns).issubset
 
 
+def decode(content: bytes) -> str:
+    """Return a file's text, as saved on any system."""
+    from bs4 import UnicodeDammit  # The nodes write tables but read none, and memory is scarce.
+
+    return (
+        UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    )
+
+
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
     """Return CSV lines in which None and NaN are blank and no text acts as a formula."""
     buffer = io.StringIO()
@@ -130,7 +138,7 @@ def _cell(value: object) -> object:
 
 
 def _from_text(path: Path, content: bytes, is_header: IsHeader) -> Table | None:
-    text = str(from_bytes(content).best() or "")
+    text = decode(content)
     for separator in ",;\t| ":
         lines = io.StringIO(text, newline=None)
         try:
@@ -178,5 +186,6 @@ def _under_header(path: Path, rows: Iterable[Row], is_header: IsHeader) -> Table
 
 
 def _has_data(row: Row) -> bool:
-    joined = "".join(row).strip(" \t\xa0\x1a")
-    return bool(joined) and not joined.startswith("#")
+    filled = [text for cell in row if (text := cell.strip(" \t\xa0\x1a"))]
+    # A row may also begin with `#DIV/0!` or `#3`, and that is no comment.
+    return bool(filled) and not filled[0].startswith("# " if filled[1:] else "#")
