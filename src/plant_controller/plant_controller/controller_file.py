@@ -1,0 +1,76 @@
+"""The controller file: JSON with a format version, the policy itself and where it came from."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from plant_core.errors import GrowboxError
+from plant_core.files import read_limited, write_whole
+
+FORMAT = "growbox-controller"
+VERSION = 1
+LIMIT_MB = 20
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Origin(Stored):
+    model: str
+    model_sha256: str
+    method: str
+    fitness: str
+    seed: int
+    generations: int
+    steps: int
+    """Plant steps simulated, in episodes that were still going."""
+    score: float
+    """The controller's fitness on fresh episodes of the model."""
+    rule_score: float
+    """The fitness of `rule` on those same episodes."""
+    best: list[float]
+    """Each generation's best fitness."""
+    mean: list[float]
+
+
+class ControllerFile(Stored):
+    format: str = FORMAT
+    version: int = VERSION
+    kind: str
+    step_min: float = Field(gt=0)
+    policy: dict[str, Any]
+    origin: Origin
+
+
+def write_controller_file(path: Path, file: ControllerFile) -> None:
+    write_whole(path, file.model_dump_json(indent=1) + "\n", keep_earlier=True)
+
+
+def read_controller_file(path: Path) -> ControllerFile:
+    content = read_limited(path, LIMIT_MB)
+    try:
+        stored = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        if FORMAT.encode() in content[:200].replace(b"\0", b""):
+            raise damaged(path, error) from error
+        stored = None
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise GrowboxError(f"{path} is not a controller; give the .json file from growbox evolve")
+    if (version := stored.get("version")) != VERSION:
+        problem = f"{path} is a version {version} controller, and this growbox reads {VERSION}"
+        raise GrowboxError(f"{problem}; update growbox or evolve it again")
+    try:
+        return ControllerFile.model_validate(stored)
+    except ValidationError as error:
+        raise damaged(path, error) from error
+
+
+def damaged(path: Path, error: Exception) -> GrowboxError:
+    cause = str(error)
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        cause = " ".join([".".join(map(str, first["loc"])), first["msg"]]).strip()
+    return GrowboxError(f"{path} is cut off or damaged ({cause}); copy it again, or evolve it anew")

@@ -1,0 +1,28 @@
+"""A fitted model: the paper's tables, and the model with memory where the data supports one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from plant_controller import model_file
+from plant_controller.tip_tables import TipTables
+from plant_sim.plant import Plant
+from plant_sim.tip_plant import TipPlant
+
+
+@dataclass(frozen=True)
+class Model:
+    tables: TipTables
+    memory: None = None
+
+    def plant(self, seed: int) -> Plant:
+        return TipPlant(self.tables, seed)
+
+
+def load_model(path: Path) -> Model:
+    arrays = model_file.read_arrays(path)
+    with model_file.as_damage(path):
+        return Model(model_file.tables_from(arrays))
+
+
+def save_model(path: Path, model: Model) -> None:
+    model_file.write_arrays(path, model.tables, {})
