@@ -16,6 +16,7 @@ from pydantic import (
 
 from plant_core.geometry import PAPER_PX_PER_CM, Point, View
 from plant_core.settings_files import read_settings
+from plant_core.tables import column_key
 
 FORMAT = 1
 SPI_PIN = 10
@@ -48,8 +49,10 @@ class Lamp(Section):
     @field_validator("name")
     @classmethod
     def _fits_in_a_column_name(cls, name: str) -> str:
-        if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name) or name in WORDS_FOR_DARK:
-            raise ValueError("use a-z, digits and _, and none of " + ", ".join(WORDS_FOR_DARK))
+        if not name or name != column_key(name):
+            raise ValueError("use lower-case letters, digits and _, like back_left")
+        if name in WORDS_FOR_DARK:
+            raise ValueError(f"{name} means that no lamp is lit; choose another name")
         return name
 
 

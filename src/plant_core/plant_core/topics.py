@@ -14,6 +14,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 FRAME = "plant"
 FLASH_SERVICE = "lights/flash"
+FLASH_WAS = {True: "was on", False: "was off"}
+"""The flash service's reply, by which the camera knows that the flash lasted through a photo."""
 
 
 @dataclass(frozen=True)
