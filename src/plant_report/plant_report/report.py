@@ -1,0 +1,138 @@
+"""The report: one HTML file that needs nothing else, on one run or comparing several."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from plant_controller.controller_file import Origin, read_controller_file
+from plant_controller.model_file import read_tables
+from plant_core.errors import GrowboxError
+from plant_core.files import check_output, write_whole
+from plant_report import learning, page, scene, timelines
+from plant_report.chart import Chart, Extent
+from plant_report.comparison import Comparison
+from plant_report.history import History
+
+MOST_RUNS = 500
+MOST_IN_FULL = 6
+
+
+@dataclass(frozen=True)
+class Section:
+    """One run's part of the report."""
+
+    run: History
+    path: Chart
+    photo: Chart | None
+    timelines: list[Chart]
+
+
+@dataclass(frozen=True)
+class Evolution:
+    controller: str
+    origin: Origin
+    chart: Chart
+
+
+class Report:
+    def __init__(self, run_folders: Sequence[Path], model: Path | None = None) -> None:
+        if not 0 < len(run_folders) <= MOST_RUNS:
+            raise GrowboxError(f"a report takes 1 to {MOST_RUNS} runs, not {len(run_folders)}")
+        self.runs = _read_runs(run_folders)
+        self.in_full = len(self.runs) <= MOST_IN_FULL
+        self.comparison = Comparison(self.runs) if len(self.runs) > 1 else None
+        self.damaged: list[str] = []
+        extent = scene.extent_of(self.runs)
+        self.sections = [self._section(run, extent) for run in self.runs]
+        self.evolutions = self._evolutions()
+        own = [run.folder.model_file for run in self.runs if run.folder.model_file.exists()]
+        self.model = model or next(iter(own), None)
+        self.maps: dict[str, list[Chart]] = {}
+        try:
+            self.maps = learning.model_maps(read_tables(self.model)) if self.model else {}
+        except GrowboxError as error:
+            if model:
+                raise
+            self.damaged.append(str(error))
+
+    def figures(self) -> Iterator[tuple[str, Chart, bool]]:
+        """Yield each chart with a name for it, and whether it wants a page's whole width."""
+        for section in self.sections:
+            prefix = f"{section.run.name} " if self.comparison else ""
+            yield f"{prefix}path", section.path, False
+            if section.photo:
+                yield f"{prefix}photo", section.photo, False
+            yield from ((prefix + chart.title, chart, True) for chart in section.timelines)
+        if self.comparison:
+            for measure in self.comparison.measures:
+                yield f"compare {measure.title}", self.comparison.chart(measure), False
+        yield from (("fitness", evolution.chart, False) for evolution in self.evolutions)
+        for charts in self.maps.values():
+            yield from (
+                (f"model {chart.title.replace('Δ', 'd')}", chart, False) for chart in charts
+            )
+
+    def _section(self, run: History, extent: Extent) -> Section:
+        path = scene.path_chart(run, extent)
+        if not self.in_full:
+            return Section(run, path, None, [])
+        charts = (timelines.sideways_chart, timelines.height_chart, timelines.lamp_chart)
+        photo = scene.last_photo_chart(run, extent)
+        return Section(run, path, photo if photo.on_photo else None, [f(run) for f in charts])
+
+    def _evolutions(self) -> list[Evolution]:
+        found: list[Evolution] = []
+        for run in self.runs:
+            if not run.folder.controller_file.exists():
+                continue
+            try:
+                origin = read_controller_file(run.folder.controller_file).origin
+            except GrowboxError as error:
+                self.damaged.append(str(error))
+                continue
+            if origin.best and all(origin != earlier.origin for earlier in found):
+                chart = learning.fitness_chart(origin)
+                found.append(Evolution(run.settings.controller, origin, chart))
+        return found
+
+
+def write_report(
+    run_folders: Sequence[Path], out: Path, model: Path | None = None, figures: Path | None = None
+) -> None:
+    """Write the page to `out`, and into the folder `figures` each figure as PDF and SVG.
+
+    The model's maps come from `model`, or else from the first run that has one.
+    """
+    check_output(out, model)
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise GrowboxError(f"{out} is no name for a web page; give --out a name ending in .html")
+    if figures and figures.exists() and not figures.is_dir():
+        raise GrowboxError(f"{figures} is a file; give --figures a folder")
+    report = Report(run_folders, model)
+    write_whole(out, page.render("report.html", report=report), keep_earlier=True)
+    if figures:
+        _export(report, figures)
+
+
+def _export(report: Report, folder: Path) -> None:
+    from plant_report import paper
+
+    taken: set[str] = set()
+    for title, chart, wide in report.figures():
+        name = re.sub(r"\W+", "-", title.lower()).strip("-")[-100:]
+        name += f"-{len(taken)}" if name in taken else ""
+        taken.add(name)
+        files = (folder / f"{name}.pdf", folder / f"{name}.svg")
+        paper.save(chart, *files, width_in=paper.PAGE_IN if wide else paper.COLUMN_IN)
+
+
+def _read_runs(folders: Sequence[Path]) -> list[History]:
+    """Read each run once, named by as much of its path as tells it from the others."""
+    runs = {folder.resolve(): History(folder) for folder in folders}
+    if len({run.name for run in runs.values()}) < len(runs):
+        shared = Path(os.path.commonpath(list(runs)))
+        for path, run in runs.items():
+            run.name = path.relative_to(shared).as_posix()
+    return list(runs.values())

@@ -1,0 +1,47 @@
+"""Run folders, written a step at a time from a virtual bean without ROS."""
+
+import itertools
+
+import pytest
+
+from plant_controller import load
+from plant_controller.steering import Steering
+from plant_core.rig import Camera, Rig
+from plant_core.runs import RunFolder, RunSettings, Step
+from plant_core.tasks import PAPER_TASK
+from plant_core.tracks import TrackRow
+from plant_sim.bean import Bean
+from plant_sim.episodes import episode
+from plant_sim.render import Renderer
+
+RIG = Rig(camera=Camera(width=640, height=480, anchor_px=(320, 430), px_per_cm=17))
+
+
+class BeanRun:
+    def __init__(self, path, task=PAPER_TASK, controller="rule", seed=1, photos=False, **settings):
+        settings = {"mode": "sim", "plant": "bean", "rig": RIG, **settings}
+        self.path, self.folder, self.rig = path, RunFolder(path), settings["rig"]
+        self.folder.start(RunSettings(task=task, controller=controller, seed=seed, **settings))
+        self.steering = Steering(load(controller, self.rig), task, self.rig)
+        self._bean = Bean(seed, self.rig)
+        self._camera = Renderer(self.rig, seed) if photos else None
+        self._moments = enumerate(episode(self._bean, self.steering, seed, with_stems=True))
+
+    def advance(self, steps=None):
+        for frame, moment in itertools.islice(self._moments, steps):
+            if self._camera:
+                self.folder.photos.mkdir(exist_ok=True)
+                self.folder.photo(frame).write_bytes(self._camera.jpeg(self._bean, moment.lit))
+            seen = TrackRow(frame, moment.time_min, tip_cm=moment.tip_cm, stem_cm=moment.stem_cm)
+            decided = moment.decision
+            aim = decided.target_id, decided.target_cm
+            step = Step(seen, round(moment.time_min * 60e9), moment.lit, *aim, decided.command)
+            self.folder.add_step(step, self.rig, sync=False)
+            if decided.finished:
+                self.folder.summary_file.write_text("{}")
+        return self
+
+
+@pytest.fixture
+def start_run(tmp_path):
+    return lambda name="run", **options: BeanRun(tmp_path / name, **options)
