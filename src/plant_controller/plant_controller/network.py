@@ -44,10 +44,10 @@ def sense(
     values: Singles, scaling: Singles, x: Singles, y: Singles, target_x: Singles, target_y: Singles
 ) -> None:
     """Set the input neurons from centimetres."""
-    middle_y, per_cm, tip_share, target_per_cm = scaling
+    middle_y, per_cm = scaling
     values[0] = x * per_cm
     values[1] = (y - middle_y) * per_cm
-    values[2] = (target_x - x * tip_share) * target_per_cm
+    values[2] = target_x * per_cm
     values[3] = (target_y - middle_y) * per_cm
     values[4] = ONE
 
@@ -72,11 +72,9 @@ Size = Annotated[float, Field(ge=-1e6, le=1e6)]
 class Scaling(Stored):
     middle_y_cm: Size
     per_cm: Size
-    tip_share: Size
-    target_per_cm: Size
 
-    def singles(self) -> tuple[np.float32, ...]:
-        return tuple(map(np.float32, self.model_dump().values()))
+    def singles(self) -> tuple[np.float32, np.float32]:
+        return np.float32(self.middle_y_cm), np.float32(self.per_cm)
 
 
 class Network(Stored):

@@ -1,0 +1,56 @@
+"""growbox evolve"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from plant_bringup import terminal
+from plant_bringup.commands.options import AsJson, RigFile, Seed
+
+
+def evolve(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model from growbox fit.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The controller.")] = Path("controller.json"),
+    fitness: Annotated[
+        Literal["f1", "f2"], Option(help="f1 rewards progress, and f2 the targets reached.")
+    ] = "f1",
+    generations: Annotated[
+        int | None, Option(min=1, max=20_000, metavar="N", help="[default: 500]")
+    ] = None,
+    method: Annotated[
+        Literal["memory", "paper"] | None,
+        Option(help="paper: NEAT on the paper's model. [default: memory, if the model has it]"),
+    ] = None,
+    seed: Seed = 0,
+    rig: RigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Evolve a controller on a fitted model.
+
+    If it is interrupted, the same command carries on, and gives the same controller.
+
+    \b
+    Examples:
+      growbox evolve model.npz --out controller.json
+      growbox evolve model.npz --method paper --fitness f2 --generations 2000 --seed 3
+    """
+    from plant_core.files import check_output
+    from plant_core.rig import load_rig
+    from plant_evolve.evolution import Evolution
+
+    check_output(out, model, rig)
+    evolution = Evolution(
+        model, fitness=fitness, generations=generations, seed=seed, method=method, rig=load_rig(rig)
+    )
+    with terminal.progress("Evolving", evolution.generations) as show:
+        origin = evolution.run(out, show).origin
+    if as_json:
+        terminal.print_json({"controller": str(out), **origin.model_dump(exclude={"best", "mean"})})
+        return
+    print(f"{origin.generations} generations, {origin.steps:,} plant steps.")
+    print(
+        f"Fitness ({origin.fitness}) on fresh episodes of the model: {origin.score:.3f}; "
+        f"rule scores {origin.rule_score:.3f}."
+    )
+    print(f"{out}: try it with growbox evaluate {out} --plant {model}")

@@ -1,0 +1,119 @@
+"""From a model file to a controller file."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from plant_controller.controller_file import ControllerFile, Origin, write_controller_file
+from plant_core.errors import GrowboxError
+from plant_core.rig import Rig
+from plant_evolve.compiling import code_digest
+from plant_evolve.journal import Generation, Journal, open_journal
+from plant_evolve.search import Search
+from plant_sim.models import load_model
+
+log = logging.getLogger("growbox")
+
+Progress = Callable[[int], None]
+
+
+class Evolution:
+    """One search on one model: with memory if the model has it, unless `method` is `paper`."""
+
+    def __init__(
+        self,
+        model_path: Path,
+        *,
+        fitness: Literal["f1", "f2"] = "f1",
+        generations: int | None = None,
+        seed: int = 0,
+        method: Literal["memory", "paper"] | None = None,
+        rig: Rig | None = None,
+    ) -> None:
+        self._model_path, self._seed, self._rig = model_path, seed, rig or Rig()
+        model = load_model(model_path)
+        self._search: Search
+        if method == "memory" and model.memory is None:
+            raise GrowboxError(
+                f"{model_path} has no memory; leave out --method, or fit more tracks"
+            )
+        if method == "paper" or model.memory is None:
+            from plant_evolve import network_search
+
+            self.method, self.generations = "paper", generations or network_search.GENERATIONS
+            choices = network_search.Method(fitness=fitness)
+            self._search = network_search.NetworkSearch(
+                model.tables, self._rig.step_min, choices, seed
+            )
+        else:
+            from plant_evolve import memory_search
+
+            self.method, self.generations = "memory", generations or memory_search.GENERATIONS
+            self._search = memory_search.MemorySearch(
+                model, self._rig, fitness, seed, self.generations
+            )
+
+    def run(self, out: Path, on_progress: Progress | None = None) -> ControllerFile:
+        """Write the winner to `out`. After an interruption, the same call carries on."""
+        search, model = self._search, (self._model_path.name, file_digest(self._model_path))
+        code = code_digest(type(search).__module__)
+        job = repr((model, search.fitness, self._seed, self.generations, self._rig, code))
+        name = f".{out.name}.{hashlib.sha256(job.encode()).hexdigest()[:12]}.resume"
+        with open_journal(out.with_name(name)) as journal:
+            if journal.earlier:
+                log.warning("Resuming after generation %d", len(journal.earlier))
+            history = breed(search, self.generations, journal, on_progress)
+            file = crown(search, history, model, self.method, self._seed, self._rig.step_min)
+            write_controller_file(out, file)
+        return file
+
+
+def breed(
+    search: Search,
+    generations: int,
+    journal: Journal | None = None,
+    on_progress: Progress | None = None,
+) -> list[Generation]:
+    history = [*journal.earlier[:generations]] if journal else []
+    for number in range(generations):
+        if number == len(history):
+            history.append(Generation(*search.score(number)))
+            if journal:
+                journal.add(number, history[number])
+        search.advance(history[number].fitness)
+        if on_progress:
+            on_progress(number + 1)
+    return history
+
+
+def crown(
+    search: Search,
+    history: list[Generation],
+    model: tuple[str, str],
+    method: str,
+    seed: int,
+    step_min: float,
+) -> ControllerFile:
+    """Choose a finished search's winner. `model` is its file's name and digest."""
+    winner = search.winner()
+    origin = Origin(
+        model=model[0],
+        model_sha256=model[1],
+        method=method,
+        fitness=search.fitness,
+        seed=seed,
+        generations=len(history),
+        steps=winner.steps + sum(generation.steps for generation in history),
+        score=winner.score,
+        rule_score=winner.rule_score,
+        best=[round(float(generation.fitness.max()), 4) for generation in history],
+        mean=[round(float(generation.fitness.mean()), 4) for generation in history],
+    )
+    return ControllerFile(kind=search.kind, step_min=step_min, policy=winner.policy, origin=origin)
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

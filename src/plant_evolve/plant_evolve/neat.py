@@ -1,0 +1,116 @@
+"""NEAT with the paper's Table 1. No other module touches MultiNEAT."""
+
+import sys
+from collections.abc import Mapping
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from plant_controller.network import INPUTS, LINK
+from plant_core.errors import GrowboxError
+from plant_core.geometry import Floats
+from plant_evolve.arena import Networks
+
+TABLE_1: dict[str, float] = {
+    "PopulationSize": 50,
+    "DynamicCompatibility": True,
+    "YoungAgeTreshold": 15,
+    "OverallMutationRate": 0.5,
+    "MinSpecies": 5,
+    "MaxSpecies": 25,
+    "SurvivalRate": 0.6,
+    "CrossoverRate": 0.5,
+    "MutateWeightsProb": 0.9,
+    "YoungAgeFitnessBoost": 1.0,
+    "WeightReplacementMaxPower": 5.0,
+    "WeightMutationRate": 0.75,
+    "EliteFraction": 0.1,
+    "MutateAddNeuronProb": 0.04,
+}
+FIRST_WEIGHT = 1.0
+
+
+@cache
+def multineat() -> Any:
+    # Its drawing module would import Matplotlib and OpenCV, which takes as long as the evolution.
+    sys.modules.setdefault("multineat.viz", ModuleType("multineat.viz"))
+    try:
+        import multineat
+    except ImportError as error:
+        raise GrowboxError(
+            "the paper's evolution needs MultiNEAT: pip install multineat, on Python 3.12 or older"
+            " (it has no build for Linux on Arm, so evolve on a laptop and copy the file)"
+        ) from error
+    return multineat
+
+
+class Population:
+    """The same seed and fitnesses always give the same generations."""
+
+    def __init__(self, seed: int, changes: Mapping[str, float] | None = None) -> None:
+        neat = multineat()
+        parameters = neat.Parameters()
+        for name, value in {**TABLE_1, **(changes or {})}.items():
+            setattr(parameters, name, value)
+        sigmoid = neat.ActivationFunction.UNSIGNED_SIGMOID
+        first = neat.Genome(0, INPUTS, 0, 1, False, sigmoid, sigmoid, 0, parameters, 0)
+        short_seed = int(np.random.default_rng([seed, 8]).integers(2**31))
+        self._population = neat.Population(first, parameters, True, FIRST_WEIGHT, short_seed)
+        self._size = parameters.PopulationSize
+        self._spare_id = 2**31
+        self._ends: dict[int, tuple[int, int]] = {}
+        self._list()
+
+    def advance(self, fitness: Floats) -> None:
+        """Breed the next generation from fitnesses of at most 1, which may be negative."""
+        for genome, value in zip(self.genomes, self.positive(fitness).tolist(), strict=True):
+            genome.SetFitness(value)
+        self._population.Epoch()
+        self._restore_size()
+        self._list()
+
+    @staticmethod
+    def positive(fitness):
+        return 1 / (2 - fitness)
+
+    def _restore_size(self) -> None:
+        """Epoch leaves a parent in every species and rounds their shares, so numbers creep up."""
+        all_species = self._population.Species
+        for index in reversed(range(len(all_species))):
+            members = all_species[index].Individuals
+            while members and members[0].IsEvaluated():
+                del members[0]
+            while members and members[-1].IsEvaluated():
+                del members[-1]
+            if not members:
+                del all_species[index]
+        groups = [species.Individuals for species in _items(all_species)]
+        surplus = sum(map(len, groups)) - self._size
+        for _ in range(surplus):
+            del max(groups, key=len)[-1]
+        for index in range(-surplus):
+            members = groups[index % len(groups)]
+            members.append(members[0])
+            # Two parents with one ID would send MultiNEAT on a long search for another.
+            members[-1].SetID(self._spare_id)
+            self._spare_id += 1
+
+    def _list(self) -> None:
+        self.genomes = [*map(self._population.AccessGenomeByIndex, range(self._size))]
+        networks = []
+        for genome in self.genomes:
+            numbers = {n.ID: i for i, n in enumerate(_items(genome.NeuronGenes))}
+            networks.append(
+                [
+                    (numbers[l.FromNeuronID], numbers[l.ToNeuronID], l.Weight)
+                    for l in _items(genome.LinkGenes)
+                ]
+            )
+        self.networks = Networks.of(networks)
+
+
+def _items(vector: Any) -> list[Any]:
+    """Iterating over a C++ vector ends in a C++ exception, which is slow; indexing does not."""
+    return [vector[index] for index in range(len(vector))]
