@@ -1,1 +1,24 @@
 """From a frame to the plant's tip and stem."""
+
+from plant_core.errors import GrowboxError
+from plant_core.geometry import Point
+from plant_detector.apex import ApexDetector
+from plant_detector.backgrounds import Backgrounds
+from plant_detector.detection import Detection, Detector
+from plant_detector.paper import PaperDetector
+
+__all__ = ["Detection", "Detector", "make_detector"]
+
+
+def make_detector(
+    anchor_px: Point,
+    tip_px: Point | None = None,
+    method: str = "apex",
+    backgrounds: Backgrounds | None = None,
+) -> Detector:
+    """Return a detector for the shoot that starts at `anchor_px`, and first ends at `tip_px`."""
+    if method == "apex":
+        return ApexDetector(anchor_px, tip_px, backgrounds or {})
+    if method == "paper":
+        return PaperDetector(anchor_px, tip_px, backgrounds or {})
+    raise GrowboxError(f"There is no detector {method!r}; use apex or paper")

@@ -1,0 +1,24 @@
+"""A whole time-lapse through a detector."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from plant_core.frames import Frame
+from plant_core.geometry import Point, View
+from plant_core.lamp_logs import LampLog
+from plant_core.tracks import TrackRow
+from plant_detector.detection import Detector
+
+
+def track_frames(
+    frames: Iterable[Frame],
+    detector: Detector,
+    view: View | None = None,
+    lamps: LampLog | None = None,
+    corrections: Mapping[int, Point] | None = None,
+) -> Iterator[tuple[Frame, TrackRow]]:
+    """Yield every frame with its row. `corrections` gives the true tip in some frames."""
+    for index, frame in enumerate(frames):
+        if corrections and index in corrections:
+            detector.restart(corrections[index])
+        lamp = lamps.lamp_at(index, frame.time_min, frame.taken) if lamps else ""
+        yield frame, detector.detect(frame.picture, lamp).row(index, frame.time_min, lamp, view)
