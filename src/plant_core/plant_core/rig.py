@@ -100,7 +100,7 @@ class Flash(Section):
 
 class Exposure(Section):
     time_us: int = Field(gt=0)
-    gain: Positive | None = None
+    gain: float | None = Field(None, ge=0)
     colour_gains: tuple[Positive, Positive] | None = None
     white_balance_k: int | None = Field(None, gt=0)
     focus: float | None = Field(None, ge=0)
@@ -110,7 +110,7 @@ class Camera(Section):
     source: Literal["picamera2", "usb", "ros", "footage"] = "picamera2"
     device: str = "0"
     """Picamera2's camera number, or a USB camera's number or /dev path."""
-    topic: str = Field("/camera/image_raw", pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")
+    topic: str = Field("/driver/camera/image_raw", pattern=r"^(/[A-Za-z_][A-Za-z0-9_]*)+$")
     """Another ROS driver's images: CompressedImage if it ends in /compressed, else Image."""
     footage: RigPath | None = None
     width: int = Field(2592, ge=16, le=16384)
@@ -119,6 +119,14 @@ class Camera(Section):
     px_per_cm: Positive = PAPER_PX_PER_CM
     exposure: Exposure | None = None
     timeout_s: float = Field(15.0, gt=0, le=120)
+
+    @property
+    def has_exposure(self) -> bool:
+        """Whether growbox sets the exposure. Another driver locks its own."""
+        return self.source in ("picamera2", "usb")
+
+    def contains(self, point_px: Point) -> bool:
+        return 0 <= point_px[0] < self.width and 0 <= point_px[1] < self.height
 
     @model_validator(mode="after")
     def _has_its_footage(self) -> Self:

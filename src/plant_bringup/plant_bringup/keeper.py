@@ -1,0 +1,112 @@
+"""What looks after an unattended run: room on the disk, the NAS copy and the webhook."""
+
+import shutil
+import threading
+import time
+
+from plant_bringup.nas import NasCopy
+from plant_bringup.webhook import Webhook, read_url
+from plant_core.errors import GrowboxError
+from plant_core.rig import Rig
+from plant_core.runs import RunFolder
+
+COPY_EVERY_S = 60.0
+STALLED_S = 10.0
+BACKLOG_PHOTOS = 3
+QUIET_S = 1800.0
+"""A node that keeps failing and recovering is reported no more often than this."""
+FAULTS = ("error", "stale")
+
+
+class Keeper:
+    """No method but `finish` waits for the NAS or the network."""
+
+    def __init__(self, folder: RunFolder, rig: Rig, speed: float = 1.0) -> None:
+        self._folder = folder
+        self._reserve = rig.storage.reserve_mb << 20
+        self._setup_problem = self._nas_problem = ""
+        self._webhook: Webhook | None = None
+        self._nas: NasCopy | None = None
+        self._told: dict[str, str] = {}
+        self._told_at: dict[tuple[str, str], float] = {}
+        self._copy_every_s = COPY_EVERY_S / speed
+        self._last_pass = threading.Event()
+        self._copied_at = 0.0
+        self._copier = threading.Thread(target=self._copy_until_finished, daemon=True)
+        try:
+            if rig.storage.nas is not None:
+                self._nas = NasCopy(folder, rig.storage.nas)
+                self._copier.start()
+            if rig.alerts.webhook_file is not None:
+                self._webhook = Webhook(read_url(rig.alerts.webhook_file))
+        except (GrowboxError, OSError) as error:
+            self._setup_problem = str(error)
+
+    def room_for(self, size: int) -> bool:
+        """Photos give way before the disk is full, so that the steps can still be logged."""
+        return shutil.disk_usage(self._folder.path).free - size >= self._reserve
+
+    def problems(self) -> dict[str, str]:
+        """Return each subject's fault, which is empty if there is none."""
+        backlog = self._nas.backlog() if self._nas else 0
+        behind = backlog > BACKLOG_PHOTOS or (backlog and self._nas_problem)
+        cause = self._nas_problem or "it is slow or does not answer"
+        return {
+            "disk": "" if self.room_for(0) else "the disk is full, so photos are lost; make room",
+            "nas": f"{backlog} photos wait for the NAS: {cause}" if behind else "",
+            "webhook": self._webhook.problem if self._webhook else "",
+            "setup": self._setup_problem,
+        }
+
+    def notify(self, node: str, level: str, message: str) -> None:
+        """Take every status that is heard, and pass on the faults and their ends."""
+        # Counts in a message change while its fault stays the same.
+        fault = "".join(c for c in message if not c.isdigit()) if level in FAULTS else ""
+        if fault == self._told.get(node, ""):
+            return
+        now = time.monotonic()
+        if fault:
+            self._told_at = {key: at for key, at in self._told_at.items() if now - at < QUIET_S}
+            if (node, fault) in self._told_at:
+                return
+            self._told_at[node, fault] = now
+        self._told[node] = fault
+        self._send(node, level, message if fault else "working again")
+
+    def finish(self) -> str:
+        """Copy for as long as the NAS keeps taking data. Return what is left undone, if any."""
+        self._copied_at = time.monotonic()
+        self._last_pass.set()
+        while self._copier.is_alive() and time.monotonic() - self._copied_at < STALLED_S:
+            self._copier.join(0.1)
+        undone = ""
+        if self._copier.is_alive() or self._nas_problem:
+            undone = f"the NAS copy is not complete; copy {self._folder.path} yourself"
+        ending = "finished" if self._folder.finished else "stopped before its end"
+        news = "; ".join(filter(None, (f"{ending}, and the lamps are off", undone)))
+        self._send("run", "ok" if self._folder.finished and not undone else "error", news)
+        if self._webhook is not None:
+            self._webhook.flush(STALLED_S)
+        return undone
+
+    def _send(self, node: str, level: str, message: str) -> None:
+        if self._webhook is not None:
+            run = self._folder.path.resolve().name
+            self._webhook.send({"run": run, "node": node, "level": level, "message": message})
+
+    def _copy_until_finished(self) -> None:
+        assert self._nas is not None
+        while True:
+            is_last = self._last_pass.is_set()
+            try:
+                self._nas.copy(self._note_progress)
+                self._nas.free_photos(until=lambda: self.room_for(self._reserve))
+                self._nas_problem = ""
+            except OSError as error:
+                self._nas_problem = error.strerror or str(error)
+            if is_last:
+                return
+            self._last_pass.wait(self._copy_every_s)
+
+    def _note_progress(self) -> None:
+        self._copied_at = time.monotonic()

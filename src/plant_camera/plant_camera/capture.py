@@ -1,0 +1,113 @@
+"""Taking photos through a process that can be killed, under the settled flash."""
+
+import contextlib
+import multiprocessing
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from plant_core.errors import GrowboxError
+from plant_core.rig import Camera, Exposure, Flash
+
+START_S = 60
+POLL_S = 0.1
+
+
+@dataclass(frozen=True)
+class Photo:
+    jpeg: bytes
+    size: tuple[int, int]
+    exposure: Exposure | None
+
+
+class Capture:
+    """Every failure is a GrowboxError, after which the camera is started afresh."""
+
+    def __init__(self, settings: Camera, stop: threading.Event | None = None) -> None:
+        self.settings = settings
+        self.stop = stop or threading.Event()
+        """Set it from any thread to cut a wait short."""
+        self._ready = False
+        self._start()
+
+    def wait_ready(self) -> None:
+        if self._process.poll() is not None:
+            self._restart()
+        if not self._ready:
+            self._receive(START_S)
+            self._ready = True
+
+    def grab(self, index: int = 0) -> Photo:
+        self.wait_ready()
+        with contextlib.suppress(ConnectionError):
+            self._pipe.send(index)
+        try:
+            photo: Photo = self._receive(self.settings.timeout_s)
+        except GrowboxError:
+            if not self.stop.is_set():
+                self._restart()
+            raise
+        return photo
+
+    def close(self) -> None:
+        self._process.kill()
+        self._pipe.close()
+        # A process stuck in a kernel driver cannot die, and must not take this one with it.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(2)
+
+    def _start(self) -> None:
+        self._pipe, theirs = multiprocessing.Pipe()
+        with theirs:
+            command = [sys.executable, "-P", "-m", "plant_camera.worker", str(theirs.fileno())]
+            # In a group of its own, it is spared the terminal's Ctrl-C.
+            self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()], process_group=0)
+        self._pipe.send(self.settings)
+
+    def _restart(self) -> None:
+        self.close()
+        self._ready = False
+        self._start()
+
+    def _receive(self, timeout_s: float) -> Any:
+        give_up = time.monotonic() + timeout_s
+        reply: Any = f"The camera gave no answer in {timeout_s:g} s; check its cable"
+        try:
+            while not self.stop.is_set() and time.monotonic() < give_up:
+                if self._pipe.poll(POLL_S):
+                    reply = self._pipe.recv()
+                    break
+        except (EOFError, OSError):
+            reply = "The camera's driver crashed; check it with growbox doctor"
+        if isinstance(reply, str):
+            self.close()
+            raise GrowboxError(reply)
+        return reply
+
+
+def flash_photo(
+    capture: Capture, flash: Flash, switch: Callable[[bool], None], index: int = 0
+) -> Photo:
+    """The camera is started first, so that the flash is on no longer than it must be."""
+    capture.wait_ready()
+    if flash.driver == "none":
+        return capture.grab(index)
+    try:
+        switch(True)
+        capture.stop.wait(flash.settle_s)
+        return capture.grab(index)
+    finally:
+        switch(False)
+
+
+def check_size(photo: Photo, settings: Camera) -> None:
+    """At another size, the calibrated stem base and scale would be wrong."""
+    if photo.size != (settings.width, settings.height):
+        raise GrowboxError(
+            f"The camera gives {photo.size[0]}x{photo.size[1]} pixels, but the rig file says "
+            f"{settings.width}x{settings.height}; run growbox calibrate"
+        )

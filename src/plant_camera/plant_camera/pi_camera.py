@@ -1,0 +1,65 @@
+"""A Raspberry Pi camera module, through Picamera2."""
+
+from typing import Any
+
+from plant_camera.source import AUTOMATIC_FRAMES, check_exposure
+from plant_core.errors import GrowboxError
+from plant_core.frames import Picture
+from plant_core.optional import import_optional
+from plant_core.rig import Camera, Exposure
+
+MANUAL_FOCUS = 0
+# Picamera2 names formats by the word, not the byte: this one is B, G, R in memory.
+OPENCV_FORMAT = "RGB888"
+CONTROLS = {
+    "time_us": "ExposureTime",
+    "gain": "AnalogueGain",
+    "colour_gains": "ColourGains",
+    "focus": "LensPosition",
+}
+
+
+class PiCamera:
+    def __init__(self, settings: Camera) -> None:
+        library = import_optional(
+            "picamera2", "apt install python3-picamera2; on Ubuntu use `camera.source: ros`"
+        )
+        self._exposure = settings.exposure
+        try:
+            self._camera = library.Picamera2(int(settings.device))
+            main = {"size": (settings.width, settings.height), "format": OPENCV_FORMAT}
+            self._camera.configure(self._camera.create_still_configuration(main))
+            if self._exposure is not None:
+                # Set before the start, they hold from the first frame.
+                self._camera.set_controls(_controls(self._exposure))
+            self._camera.start()
+        except (RuntimeError, IndexError, ValueError) as error:
+            raise GrowboxError(
+                f"Pi camera {settings.device} did not start: {error}; "
+                "check its ribbon, camera.device, and that no other program uses it"
+            ) from error
+
+    def grab(self, index: int) -> tuple[Picture, Exposure]:
+        if self._exposure is None:
+            self._let_it_adjust()
+        request = self._camera.capture_request(flush=True)
+        try:
+            image, metadata = request.make_array("main"), request.get_metadata()
+        finally:
+            request.release()
+        got = Exposure(**{name: metadata.get(control) for name, control in CONTROLS.items()})
+        if self._exposure is not None:
+            check_exposure(self._exposure, got)
+        return Picture(image), got
+
+    def _let_it_adjust(self) -> None:
+        if "AfMode" in self._camera.camera_controls:
+            self._camera.autofocus_cycle()
+        for _ in range(AUTOMATIC_FRAMES):
+            self._camera.capture_metadata()
+
+
+def _controls(exposure: Exposure) -> dict[str, Any]:
+    values = exposure.model_dump(include=set(CONTROLS), exclude_none=True)
+    manual = {"AfMode": MANUAL_FOCUS} if "focus" in values else {}
+    return manual | {CONTROLS[name]: value for name, value in values.items()}
