@@ -15,7 +15,9 @@ def check_ready(rig: Rig, rig_path: Path | None, out: Path, record: bool = False
     """Call it on the rig as it was read from its file, before a new run."""
     check_calibrated(rig, rig_path)
     check_room(rig, out, record)
-    check_nas(rig, out)
+    check_nas(rig)
+    if rig.storage.nas and rig.storage.nas.resolve().is_relative_to(out.resolve()):
+        raise GrowboxError(f"The NAS folder is inside {out}; give --out another place")
     if rig.alerts.webhook_file is not None:
         read_url(rig.alerts.webhook_file)
 
@@ -41,7 +43,7 @@ def check_room(rig: Rig, out: Path, record: bool = False) -> None:
     photos = rig.duration_h * 60 / rig.step_min * (2 if record else 1)
     photo_mb = rig.camera.width * rig.camera.height * PHOTO_BYTES_PER_PIXEL / 2**20
     needed_mb = photos * photo_mb + rig.storage.reserve_mb
-    disk = next(place for place in (out.absolute(), *out.absolute().parents) if place.exists())
+    disk = nearest_existing(out)
     free_mb = shutil.disk_usage(disk).free >> 20
     if free_mb < needed_mb:
         raise GrowboxError(
@@ -50,11 +52,11 @@ def check_room(rig: Rig, out: Path, record: bool = False) -> None:
         )
 
 
-def check_nas(rig: Rig, out: Path) -> None:
+def check_nas(rig: Rig) -> None:
     nas = rig.storage.nas
-    if nas is None:
-        return
-    if not nas.is_dir() or not os.access(nas, os.W_OK):
+    if nas is not None and not (nas.is_dir() and os.access(nas, os.W_OK)):
         raise GrowboxError(f"The NAS folder {nas} cannot be written; mount it, or fix storage.nas")
-    if nas.resolve().is_relative_to(out.resolve()):
-        raise GrowboxError(f"The NAS folder {nas} is inside the run; give --out another place")
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(place for place in (path.absolute(), *path.absolute().parents) if place.exists())
