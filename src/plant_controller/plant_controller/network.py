@@ -4,10 +4,10 @@
 They use only operations that IEEE 754 rounds exactly, so both give the same bits.
 """
 
-from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from plant_controller.base import Controller
@@ -16,16 +16,18 @@ from plant_core.geometry import Point, Shares
 from plant_core.rig import Rig
 
 INPUT_NAMES = ("tip x", "tip y", "target x", "target y", "bias")
-INPUTS = len(INPUT_NAMES)
+INPUTS = OUTPUT = len(INPUT_NAMES)
 MOST_NEURONS = 10_000
 LINK = np.dtype([("source", np.uint32), ("target", np.uint32), ("weight", np.float32)])
+NEURON = np.dtype([("number", np.uint64), ("first", np.uint64), ("end", np.uint64)])
+NEXT = np.uint64(1)
 
 Link = tuple[int, int, float]
 """Source, target and weight. Neurons are numbered: inputs, the output, then hidden ones."""
 Singles = Any
 """One 32-bit float or the kernel's sixteen, or a row of either."""
 
-ZERO, ONE, SATURATED = np.float32(0), np.float32(1), np.float32(18)
+ZERO, HALF, ONE, SATURATED = map(np.float32, (0, 0.5, 1, 18))
 PADE = np.float32(7680), np.float32(960), np.float32(48)
 
 
@@ -52,18 +54,29 @@ def sense(
     values[4] = ONE
 
 
-def activate(
-    values: Singles, sums: Singles, neurons: int, links: Any, first: int, end: int
-) -> Singles:
-    """Move every signal one link on, as MultiNEAT's Activate does; true means the right lamp."""
-    for index in range(first, end):
-        link = links[index]
-        sums[link["target"]] += values[link["source"]] * link["weight"]
-    right = sums[INPUTS] > ZERO
-    for neuron in range(INPUTS, neurons):
-        values[neuron] = sigmoid(sums[neuron])
-        sums[neuron] = ZERO
-    return right
+def activate(before: Singles, after: Singles, neurons: Any, links: Any) -> None:
+    """Move every signal one link on, as MultiNEAT's Activate does."""
+    for neuron in neurons:
+        total, index = ZERO, neuron["first"]
+        while index < neuron["end"]:
+            link = links[index]
+            total += before[link["source"]] * link["weight"]
+            index += NEXT
+        after[neuron["number"]] = sigmoid(total)
+
+
+def lights_right(values: Singles) -> Singles:
+    return values[OUTPUT] > HALF
+
+
+def wire(numbers: NDArray[Any], links: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return `activate`'s neurons and links: each neuron names the stretch that leads to it."""
+    links = links.take(np.argsort(links["target"], kind="stable"))
+    neurons = np.empty(len(numbers), NEURON)
+    neurons["number"] = numbers
+    neurons["first"] = np.searchsorted(links["target"], numbers, "left")
+    neurons["end"] = np.searchsorted(links["target"], numbers, "right")
+    return neurons, links
 
 
 Size = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -91,18 +104,15 @@ class Network(Stored):
         return self
 
 
-def neuron_count(links: Sequence[Link]) -> int:
-    return 1 + max(max(source, target) for source, target, _ in links)
-
-
 class NetworkController(Controller):
     def __init__(self, network: Network, rig: Rig) -> None:
         self.network = network
         self._sides = rig.sides
         self._scaling = network.scaling.singles()
-        fields = LINK.names or ()
-        self._links = [
-            dict(zip(fields, link, strict=True)) for link in np.array(network.links, LINK)
+        self._size = 1 + max(max(source, target) for source, target, _ in network.links)
+        self._wiring = [
+            [dict(zip(table.dtype.names or (), row, strict=True)) for row in table]
+            for table in wire(np.arange(INPUTS, self._size), np.array(network.links, LINK))
         ]
         self.reset()
 
@@ -111,12 +121,10 @@ class NetworkController(Controller):
         return cls(Network.model_validate(file.policy), rig)
 
     def reset(self) -> None:
-        self.values = [ZERO] * neuron_count(self.network.links)
-        self._sums = self.values.copy()
+        self.values = [ZERO] * self._size
 
     def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
-        values, links = self.values, self._links
-        sense(values, self._scaling, *map(np.float32, (*tip_cm, *target_cm)))
-        return {
-            self._sides[bool(activate(values, self._sums, len(values), links, 0, len(links)))]: 1.0
-        }
+        before = self.values.copy()
+        sense(before, self._scaling, *map(np.float32, (*tip_cm, *target_cm)))
+        activate(before, self.values, *self._wiring)
+        return {self._sides[bool(lights_right(self.values))]: 1.0}

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plant_controller.generation import MOST_TARGETS, draw_choices, terrain_of
-from plant_controller.network import INPUTS, LINK, Link, Scaling
+from plant_controller.network import INPUTS, LINK, Link, Scaling, wire
 from plant_controller.tip_tables import TipTables
 from plant_core.geometry import Floats
-from plant_evolve import kernel
+from plant_evolve.kernel import PLANT_ROWS, Episodes, Wiring, World, chain_targets, run_episodes
 from plant_evolve.lanes import WIDTH, aligned_rows
 
 NOISE_DRAWS = 1 << 17
@@ -37,25 +37,29 @@ class Networks:
         return len(self.bounds) - 1
 
     def __getitem__(self, number: int) -> list[Link]:
-        links: list[Link] = self.links[self.bounds[number] : self.bounds[number + 1]].tolist()
-        return links
+        """Return one network, with no gaps in its neurons' numbers."""
+        links = self.links[self.bounds[number] : self.bounds[number + 1]]
+        closed: list[Link] = Networks(links, np.array([0, len(links)])).wiring().links.tolist()
+        return closed
 
-
-@dataclass(frozen=True)
-class Episodes:
-    """The plants that all networks of a generation are given."""
-
-    targets: Floats
-    """Shape (episodes, points, 2): the start, the targets, and then NaN."""
-    draws: NDArray[np.int64]
+    def wiring(self) -> Wiring:
+        """Join the networks into one. Their hidden neurons may have any numbers."""
+        owners = np.arange(len(self)) << 32
+        shift = owners.repeat(np.diff(self.bounds))
+        fixed = (owners[:, None] + np.arange(INPUTS + 1)).ravel()
+        ends = [self.links["source"] + shift, self.links["target"] + shift, fixed]
+        names, numbers = np.unique(np.concatenate(ends), return_inverse=True)
+        links = self.links.copy()
+        links["source"], links["target"] = numbers[: 2 * len(links)].reshape(2, -1)
+        firsts = np.append(np.searchsorted(names, owners), len(names))
+        return Wiring(*wire(np.flatnonzero(names % (1 << 32) >= INPUTS), links), firsts)
 
 
 class Arena:
     def __init__(self, tables: TipTables, step_min: float, seed: int) -> None:
-        self.tables = tables
-        self.step_min = step_min
-        self.most_steps = time_limit(tables, step_min)
         self._terrain = terrain_of(tables)
+        self._start_cm = tables.start_cm
+        self.most_steps = time_limit(tables, step_min)
         # The inputs span about -1..1 over the data, whatever the plants' size.
         self.scaling = Scaling(
             middle_y_cm=tables.start_cm[1] + tables.rise_cm / 2,
@@ -63,34 +67,26 @@ class Arena:
         )
         # Drawing afresh would cost as much as the episodes, so steps read at random places here.
         half = np.random.default_rng([seed, 7]).standard_normal(NOISE_DRAWS // 2, np.float32)
-        self.noise = np.concatenate([half, -half])
+        noise = np.concatenate([half, -half])
+        self.world = World(
+            tables.rates, tables.extent_cm, float(step_min), self.scaling.singles(), noise
+        )
 
     def episodes(self, rng: np.random.Generator, count: int) -> Episodes:
-        targets = np.full((count, MOST_TARGETS + 2, 2), np.nan)
-        targets[:, 0] = self.tables.start_cm
-        kernel.chain_targets(self._terrain, draw_choices(rng, count), targets)
-        return Episodes(targets, rng.integers(NOISE_DRAWS - 2 * WIDTH, size=self.most_steps))
+        courses = np.full((count, MOST_TARGETS + 2, 2), np.nan)
+        courses[:, 0] = self._start_cm
+        chain_targets(self._terrain, draw_choices(rng, count), courses)
+        return Episodes(courses, rng.integers(NOISE_DRAWS - 2 * WIDTH, size=self.most_steps))
 
     def run(self, networks: Networks, episodes: Episodes) -> tuple[Floats, int]:
         """Return F1 and F2 in the shape (networks, episodes, 2), and the plant steps simulated."""
-        if len(episodes.targets) > WIDTH:
+        if len(episodes.courses) > WIDTH:
             raise ValueError(f"the kernel runs up to {WIDTH} episodes at once")
-        links, firsts = networks.links, networks.bounds[:-1]
-        neurons = np.maximum.reduceat(np.maximum(links["source"], links["target"]), firsts) + 1
-        sizes = kernel.FIXED_ROWS + 2 * neurons.astype(np.int64) - INPUTS
-        roster = np.zeros((len(networks), kernel.ENTRY_SIZE), np.int64)
-        roster[:, kernel.NUMBER] = np.arange(len(networks))
-        roster[:, kernel.FIRST_ROW] = sizes.cumsum() - sizes
-        roster[:, kernel.NEURONS] = neurons
-        roster[:, kernel.FIRST_LINK], roster[:, kernel.END_LINK] = firsts, networks.bounds[1:]
-        scores = np.empty((len(networks), len(episodes.targets), 2))
-        plants = self.tables.rates, self.tables.extent_cm, self.step_min
-        steps = kernel.run_episodes(
-            *plants,
-            *(episodes.targets, self.noise, episodes.draws),
-            *(self.scaling.singles(), links, roster, aligned_rows(sizes.sum()), scores),
-        )
-        return scores, steps
+        wiring = networks.wiring()
+        plants = aligned_rows(len(networks), PLANT_ROWS)
+        values = aligned_rows(2, wiring.firsts[-1])
+        scores = np.empty((len(networks), len(episodes.courses), 2))
+        return scores, run_episodes(self.world, episodes, wiring, plants, values, scores)
 
 
 def time_limit(tables: TipTables, step_min: float) -> int:

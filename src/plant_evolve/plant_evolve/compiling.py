@@ -27,7 +27,11 @@ def kernel(function: Function) -> Function:
     """Compile a function on its first call, or take it from Numba's cache."""
     # Numba watches only the function's own file, but it files its cache under this name.
     function.__qualname__ += "_" + code_digest(function.__module__)
-    return cast(Function, njit(cache=True, **OPTIONS)(function))
+    compiled = njit(cache=True, **OPTIONS)(function)
+    # Before reading its cache Numba imports its whole library, which takes half a second and
+    # which only compiling needs.
+    compiled._cache.load_overload = compiled._cache._load_overload
+    return cast(Function, compiled)
 
 
 def code_digest(module_name: str) -> str:

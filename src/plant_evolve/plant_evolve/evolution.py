@@ -11,6 +11,7 @@ from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
 from plant_evolve.compiling import code_digest
 from plant_evolve.journal import Generation, Journal, open_journal
+from plant_evolve.method import Method
 from plant_evolve.search import Search
 from plant_sim.models import load_model
 
@@ -40,13 +41,11 @@ class Evolution:
                 f"{model_path} has no memory; leave out --method, or fit more tracks"
             )
         if method == "paper" or model.memory is None:
-            from plant_evolve import network_search
+            from plant_evolve.network_search import NetworkSearch
 
-            self.method, self.generations = "paper", generations or network_search.GENERATIONS
-            choices = network_search.Method(fitness=fitness)
-            self._search = network_search.NetworkSearch(
-                model.tables, self._rig.step_min, choices, seed
-            )
+            paper = Method(fitness=fitness)
+            self.method, self.generations = "paper", generations or paper.generations
+            self._search = NetworkSearch(model.tables, self._rig.step_min, paper, seed)
         else:
             from plant_evolve import memory_search
 

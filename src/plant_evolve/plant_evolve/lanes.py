@@ -4,6 +4,7 @@ It is a plain LLVM vector, which LLVM splits to suit the processor: one AVX-512 
 AVX or four NEON. Nothing is fused or reordered, so every processor gives the same bits.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -41,11 +42,12 @@ LANES, MASK = Vector("Lanes", ir.FloatType()), Vector("Mask", ir.IntType(1))
 register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.ir))
 
 
-def aligned_rows(count: int) -> Singles:
+def aligned_rows(*shape: int) -> Singles:
     """Return zeroed rows of sixteen floats, placed in memory as `rows` needs them."""
-    spare = np.zeros((count + 1) * WIDTH, np.float32)
+    size = math.prod(shape) * WIDTH
+    spare = np.zeros(size + WIDTH, np.float32)
     skip = -spare.ctypes.data % (4 * WIDTH) // 4
-    return spare[skip : skip + count * WIDTH].reshape(count, WIDTH)
+    return spare[skip : skip + size].reshape(*shape, WIDTH)
 
 
 def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:

@@ -1,8 +1,9 @@
 """NEAT with the paper's Table 1. No other module touches MultiNEAT."""
 
 import sys
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterator
+from itertools import chain, islice
+from operator import attrgetter
 from types import ModuleType
 from typing import Any
 
@@ -12,27 +13,12 @@ from plant_controller.network import INPUTS, LINK
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Floats
 from plant_evolve.arena import Networks
+from plant_evolve.method import Table1
 
-TABLE_1: dict[str, float] = {
-    "PopulationSize": 50,
-    "DynamicCompatibility": True,
-    "YoungAgeTreshold": 15,
-    "OverallMutationRate": 0.5,
-    "MinSpecies": 5,
-    "MaxSpecies": 25,
-    "SurvivalRate": 0.6,
-    "CrossoverRate": 0.5,
-    "MutateWeightsProb": 0.9,
-    "YoungAgeFitnessBoost": 1.0,
-    "WeightReplacementMaxPower": 5.0,
-    "WeightMutationRate": 0.75,
-    "EliteFraction": 0.1,
-    "MutateAddNeuronProb": 0.04,
-}
 FIRST_WEIGHT = 1.0
+LINK_FIELDS = attrgetter("FromNeuronID", "ToNeuronID", "Weight")
 
 
-@cache
 def multineat() -> Any:
     # Its drawing module would import Matplotlib and OpenCV, which takes as long as the evolution.
     sys.modules.setdefault("multineat.viz", ModuleType("multineat.viz"))
@@ -49,31 +35,27 @@ def multineat() -> Any:
 class Population:
     """The same seed and fitnesses always give the same generations."""
 
-    def __init__(self, seed: int, changes: Mapping[str, float] | None = None) -> None:
+    def __init__(self, settings: Table1, seed: int) -> None:
         neat = multineat()
         parameters = neat.Parameters()
-        for name, value in {**TABLE_1, **(changes or {})}.items():
-            setattr(parameters, name, value)
+        for name in Table1.model_fields:
+            setattr(parameters, name, getattr(settings, name))
         sigmoid = neat.ActivationFunction.UNSIGNED_SIGMOID
         first = neat.Genome(0, INPUTS, 0, 1, False, sigmoid, sigmoid, 0, parameters, 0)
         short_seed = int(np.random.default_rng([seed, 8]).integers(2**31))
         self._population = neat.Population(first, parameters, True, FIRST_WEIGHT, short_seed)
         self._size = parameters.PopulationSize
         self._spare_id = 2**31
-        self._ends: dict[int, tuple[int, int]] = {}
         self._list()
 
     def advance(self, fitness: Floats) -> None:
         """Breed the next generation from fitnesses of at most 1, which may be negative."""
-        for genome, value in zip(self.genomes, self.positive(fitness).tolist(), strict=True):
+        # MultiNEAT takes all that is not above zero to be equally bad.
+        for genome, value in zip(self.genomes, (1 / (2 - fitness)).tolist(), strict=True):
             genome.SetFitness(value)
         self._population.Epoch()
         self._restore_size()
         self._list()
-
-    @staticmethod
-    def positive(fitness):
-        return 1 / (2 - fitness)
 
     def _restore_size(self) -> None:
         """Epoch leaves a parent in every species and rounds their shares, so numbers creep up."""
@@ -99,18 +81,18 @@ class Population:
 
     def _list(self) -> None:
         self.genomes = [*map(self._population.AccessGenomeByIndex, range(self._size))]
-        networks = []
-        for genome in self.genomes:
-            numbers = {n.ID: i for i, n in enumerate(_items(genome.NeuronGenes))}
-            networks.append(
-                [
-                    (numbers[l.FromNeuronID], numbers[l.ToNeuronID], l.Weight)
-                    for l in _items(genome.LinkGenes)
-                ]
-            )
-        self.networks = Networks.of(networks)
+        self.networks = networks_of(self.genomes)
 
 
-def _items(vector: Any) -> list[Any]:
-    """Iterating over a C++ vector ends in a C++ exception, which is slow; indexing does not."""
-    return [vector[index] for index in range(len(vector))]
+def networks_of(genomes: list[Any]) -> Networks:
+    genes = [genome.LinkGenes for genome in genomes]
+    links = np.fromiter(map(LINK_FIELDS, chain.from_iterable(map(_items, genes))), LINK)
+    # MultiNEAT counts its neurons from 1.
+    links["source"] -= 1
+    links["target"] -= 1
+    return Networks(links, np.cumsum([0, *map(len, genes)]))
+
+
+def _items(vector: Any) -> Iterator[Any]:
+    """Stop before the end of a C++ vector, where it would throw a slow C++ exception."""
+    return islice(vector, len(vector))

@@ -1,20 +1,17 @@
 """The paper's evolution: NEAT networks, scored on the tip model."""
 
 from collections import deque
-from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
 
 from plant_controller.network import INPUTS, Link, Network
 from plant_controller.tip_tables import TipTables
 from plant_core.geometry import Floats
 from plant_evolve.arena import Arena, Networks
-from plant_evolve.lanes import WIDTH
+from plant_evolve.method import Method
 from plant_evolve.neat import Population
 from plant_evolve.search import Winner
 
-GENERATIONS = 500
 CHAMPIONS = 100
 # How many candidates enter each stage of the final, and how many sets of episodes it has.
 FINAL = ((CHAMPIONS, 4), (12, 32))
@@ -22,16 +19,6 @@ TEST_SETS = 32
 BREEDING, CHOOSING, TESTING = range(3)
 RULE: list[Link] = [(0, INPUTS, -1.0), (2, INPUTS, 1.0)]
 """`rule` as a network: the target's x less the tip's."""
-
-
-class Method(BaseModel):
-    """The choices that make one evolution differ from another, besides its seed."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    fitness: Literal["f1", "f2"] = "f1"
-    episodes: int = Field(15, ge=1, le=WIDTH)
-    neat: dict[str, float] = {}
 
 
 def fitness_of(scores: Floats, fitness: str) -> Floats:
@@ -45,21 +32,22 @@ class NetworkSearch:
     def __init__(self, tables: TipTables, step_min: float, method: Method, seed: int) -> None:
         self.fitness: str = method.fitness
         self.arena = Arena(tables, step_min, seed)
-        self.population = Population(seed, method.neat)
+        self.population = Population(method, seed)
         self._episodes = method.episodes
         self._seed = seed
-        self._champions: deque[list[Link]] = deque(maxlen=CHAMPIONS)
+        self._champions: deque[tuple[Networks, int]] = deque(maxlen=CHAMPIONS)
 
     def score(self, generation: int) -> tuple[Floats, int]:
         return self._try(self.population.networks, BREEDING, generation)
 
     def advance(self, fitness: Floats) -> None:
-        self._champions.append(self.population.networks[int(fitness.argmax())])
+        self._champions.append((self.population.networks, int(fitness.argmax())))
         self.population.advance(fitness)
 
     def winner(self) -> Winner:
         """A generation's best score is partly luck, so the late champions meet on new episodes."""
-        left, steps, first = list(self._champions), 0, 0
+        left = [networks[best] for networks, best in self._champions]
+        steps = first = 0
         for places, sets in FINAL:
             means, used = self._mean(left[:places], CHOOSING, range(first, first + sets))
             left = [left[number] for number in np.argsort(-means, kind="stable")]
