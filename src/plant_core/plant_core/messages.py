@@ -13,7 +13,7 @@ from geometry_msgs.msg import Point as Position
 from geometry_msgs.msg import PointStamped, PoseStamped
 from sensor_msgs.msg import CameraInfo, CompressedImage, JointState
 from std_msgs.msg import Header
-from visualization_msgs.msg import Marker
+from visualization_msgs.msg import Marker, UVCoordinate
 
 from plant_core.geometry import STEM_POINTS, Point, Shares
 from plant_core.rig import Rig
@@ -59,10 +59,15 @@ def tip_message(stamp_ns: int, tip_cm: Point) -> PoseStamped:
 
 
 def stem_message(seen: Sighting) -> Marker:
-    """Return a line through the stem's points and then the tip, with the status as its text."""
+    """Return a line through the stem's points and then the tip, with the status as its text.
+
+    Its one texture coordinate is the base's place in the photo, in pixels.
+    """
     line = [] if seen.stem_cm is None else seen.stem_cm.tolist()
     points = [] if seen.tip_cm is None else [position(point) for point in (*line, seen.tip_cm)]
     marker = Marker(header=header(seen.stamp_ns), ns="stem", text=seen.status, points=points)
+    if seen.base_px is not None:
+        marker.uv_coordinates = [UVCoordinate(u=seen.base_px[0], v=seen.base_px[1])]
     marker.type = Marker.LINE_STRIP
     marker.action = Marker.ADD if len(points) > 1 else Marker.DELETE
     marker.scale.x = STEM_WIDTH_M
@@ -78,7 +83,8 @@ def sighting_of(message: Marker | PoseStamped) -> Sighting:
     if status != OK or not points or not all(math.isfinite(x + y) for x, y in points):
         return Sighting(stamp_of(message), "no_tip" if status in (OK, "") else status)
     stem = np.array(points[:-1]).round(3) if len(points) == STEM_POINTS + 1 else None
-    return Sighting(stamp_of(message), OK, points[-1], stem)
+    base_px = next(((base.u, base.v) for base in getattr(message, "uv_coordinates", ())), None)
+    return Sighting(stamp_of(message), OK, points[-1], stem, base_px)
 
 
 def shares_message(stamp_ns: int, shares: Shares, rig: Rig) -> JointState:

@@ -2,10 +2,9 @@
 
 import contextlib
 import os
-import signal
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,13 +22,13 @@ from plant_core.errors import GrowboxError
 from plant_core.messages import header
 from plant_core.rig import load_rig
 from plant_core.runs import REFUSED, Event, RunFolder
+from plant_core.signals import stop_signals
 from plant_core.topics import Topic
 
 Value = TypeVar("Value", bool, int, float, str)
 
 TICK_S = 1.0
 WAKE_S = 0.2
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class GrowboxNode(Node):  # type: ignore[misc]
@@ -103,6 +102,13 @@ class GrowboxNode(Node):  # type: ignore[misc]
         """Show an error on /diagnostics until its subject is cleared."""
         self._show(subject, DiagnosticStatus.ERROR, message)
 
+    def fault_if(self, subject: str, message: str) -> None:
+        """Show an error, or clear its subject if the message is empty."""
+        if message:
+            self.fault(subject, message)
+        else:
+            self.clear(subject)
+
     def clear(self, subject: str) -> None:
         if self._problems.pop(subject, None):
             self._publish_diagnostics()
@@ -158,27 +164,18 @@ def spin(nodes: Sequence[GrowboxNode], until: Callable[[], bool]) -> None:
         executor.shutdown()
 
 
-@contextlib.contextmanager
-def stop_signals() -> Iterator[list[int]]:
-    """Note the signals that ask for a stop instead of raising, so that no work is cut short."""
-    heard: list[int] = []
-    before = {s: signal.signal(s, lambda number, _: heard.append(number)) for s in STOP_SIGNALS}
-    try:
-        yield heard
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-def run_node(make: Callable[[], GrowboxNode]) -> None:
-    """Be a node's whole process."""
-    with stop_signals() as heard:
+def run_nodes(make: Callable[[], Iterable[GrowboxNode]]) -> None:
+    """Be the whole process of these nodes."""
+    with stop_signals() as heard, contextlib.ExitStack() as closing:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        closing.callback(rclpy.shutdown)
         try:
-            with contextlib.closing(make()) as node:
-                spin([node], lambda: bool(heard))
+            nodes = [closing.enter_context(contextlib.closing(node)) for node in make()]
+            spin(nodes, lambda: bool(heard))
         except GrowboxError as error:
             print(f"growbox: {error}", file=sys.stderr)
             sys.exit(REFUSED)
-        finally:
-            rclpy.shutdown()
+
+
+def run_node(make: Callable[[], GrowboxNode]) -> None:
+    run_nodes(lambda: [make()])

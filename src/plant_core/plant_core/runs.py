@@ -1,12 +1,16 @@
 """A run folder: what the nodes write, and what resuming, `report` and `watch` read."""
 
+import contextlib
 import csv
-import io
+import errno
 import json
 import os
 import time
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,6 +26,7 @@ from plant_core.tasks import Task
 from plant_core.tracks import STEM_COLUMNS, TIP_COLUMNS, TrackRow, stem_columns
 
 FORMAT = 1
+EDITS = ("add_target", "remove_target", "finish")
 REFUSED = 78
 """The exit status of a node that cannot start, and has said why."""
 
@@ -40,6 +45,11 @@ class RunSettings(BaseModel):
     seed: int = 0
     generate_targets: bool = False
     speed: float | None = None
+    photos: bool = True
+    """Whether steps begin with a photo; a simulation or a replay may give only tips."""
+    record: bool = False
+    bag: Path | None = None
+    """In a replay: what is played."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +68,10 @@ class Event(BaseModel):
     """Something besides a step. It takes effect before the step numbered `frame` is decided."""
 
     kind: str
-    """`add_target`, `remove_target`, or news such as `gap`, `fault` and `resume`."""
+    """One of `EDITS`, or news such as `gap`, `fault` and `resume`."""
     frame: int = 0
+    stamp_ns: int | None = None
+    """For an edit: the stamp of the last step before it."""
     message: str = ""
     point_cm: Point | None = None
     target_id: int | None = None
@@ -86,6 +98,7 @@ class RunFolder:
         self.controller_file = path / "controller.json"
         self.model_file = path / "model.npz"
         self.report_file = path / "report.html"
+        self.log_file = path / "nodes.log"
         self.photos = path / "photos"
         self.requests = path / "requests"
         self.bag = path / "bag"
@@ -98,8 +111,14 @@ class RunFolder:
         return self.photos / f"{frame:06}.jpg"
 
     def start(self, settings: RunSettings) -> None:
-        write_whole(self.steps_file, csv_text([step_columns(settings.rig)]))
+        """Begin a run, or go on with one under these settings."""
         write_whole(self.settings_file, settings.model_dump_json(indent=2))
+        self.photos.mkdir(exist_ok=True)
+        if not self.steps_file.exists():
+            write_whole(self.steps_file, csv_text([step_columns(settings.rig)]))
+        for log in (self.steps_file, self.events_file):
+            if log.exists() and (whole := sum(map(len, _whole_lines(log)))) < log.stat().st_size:
+                os.truncate(log, whole)
 
     def settings(self) -> RunSettings:
         if not self.settings_file.exists():
@@ -117,30 +136,69 @@ class RunFolder:
         lit = [None if step.lit is None else step.lit.get(lamp, 0.0) for lamp in lamps]
         target = [step.target_id, *(step.target_cm or (None, None))]
         command = [step.command.get(lamp, 0.0) for lamp in lamps]
-        cells = [*step.seen.tip_cells(), *target, *command, *lit, step.stamp_ns]
-        _append(self.steps_file, csv_text([cells + step.seen.stem_cells()]), sync)
+        frame, time_min, lamp, x_px, y_px, x_cm, y_cm, status = step.seen.tip_cells()
+        # The tip and the command keep every digit, so that a resumed controller is the same one.
+        cells = [frame, time_min, lamp, x_px, y_px, _exact(x_cm), _exact(y_cm), status, *target]
+        cells += [*map(_exact, command + lit), step.stamp_ns, *step.seen.stem_cells()]
+        _append(self.steps_file, csv_text([cells]), sync)
 
     def steps(self, rig: Rig) -> list[Step]:
-        rows = csv.DictReader(io.StringIO(_whole_lines(self.steps_file)))
-        return [_step(row, rig.lamp_names) for row in rows]
+        return list(self.each_step(rig))
+
+    def each_step(self, rig: Rig) -> Iterator[Step]:
+        return (step for step, _ in self._read_steps(0, rig))
+
+    def steps_after(self, offset: int, rig: Rig) -> tuple[list[Step], int]:
+        """Return the steps from a place in the file on, and the place to go on from."""
+        found = list(self._read_steps(offset, rig))
+        return [step for step, _ in found], found[-1][1] if found else offset
+
+    def _read_steps(self, offset: int, rig: Rig) -> Iterator[tuple[Step, int]]:
+        columns, lamps = step_columns(rig), rig.lamp_names
+        if not self.steps_file.exists():
+            raise GrowboxError(f"{self.steps_file} is missing; restore it")
+        for number, line in enumerate(_whole_lines(self.steps_file, offset), start=1):
+            is_header, offset = offset == 0, offset + len(line)
+            try:
+                cells = next(csv.reader([line.decode("utf-8-sig")]))
+                if not (is_header and cells == columns):
+                    yield _step(dict(zip(columns, cells, strict=True)), lamps), offset
+            except (ValueError, csv.Error) as error:
+                problem = "not as growbox wrote it; restore the file, and edit only copies"
+                raise GrowboxError(f"{self.steps_file}, line {number}: {problem}") from error
 
     def count(self) -> int:
         """Return the number of finished steps, which is also the next frame's number."""
-        with self.steps_file.open("rb") as file:
-            return sum(line.endswith(b"\n") for line in file) - 1
+        return sum(1 for _ in _whole_lines(self.steps_file)) - 1
 
     def add_event(self, event: Event) -> None:
         _append(self.events_file, event.model_dump_json(exclude_defaults=True) + "\n", sync=True)
 
     def events(self) -> list[Event]:
-        lines = _whole_lines(self.events_file).split("\n")[:-1]
-        return [Event.model_validate_json(line) for line in lines]
+        try:
+            return [Event.model_validate_json(line) for line in _whole_lines(self.events_file)]
+        except ValidationError as error:
+            raise GrowboxError(f"{self.events_file} is damaged; restore it") from error
 
     def request(self, event: Event) -> None:
         """Ask the run for a change. The controller logs it and takes it up at its next step."""
         name = f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
-        named = event.model_copy(update={"request": name})
-        write_whole(self.requests / f"{name}.json", named.model_dump_json())
+        write_whole(self.requests / f"{name}.json", event.model_dump_json())
+
+    def pending(self) -> list[Event]:
+        """Return the requests that are not yet among the events, oldest first."""
+        asked = []
+        for file in sorted(self.requests.glob("[!.]*.json")):
+            with contextlib.suppress(FileNotFoundError, ValidationError):
+                event = Event.model_validate_json(file.read_bytes())
+                asked.append(event.model_copy(update={"request": file.stem}))
+        logged = {event.request for event in self.events()} if asked else set()
+        return [event for event in asked if event.request not in logged]
+
+    def take_up(self, event: Event) -> None:
+        """Log a request as carried out."""
+        self.add_event(event)
+        (self.requests / f"{event.request}.json").unlink(missing_ok=True)
 
     def health(self) -> dict[str, NodeHealth]:
         nodes = json.loads(self.health_file.read_bytes()) if self.health_file.exists() else {}
@@ -187,15 +245,23 @@ def _step(row: dict[str, str], lamps: tuple[str, ...]) -> Step:
     )
 
 
-def _whole_lines(path: Path) -> str:
-    """Return a log without the part of a line that a crash, or a writer at work, left last."""
-    content = path.read_bytes() if path.exists() else b""
-    return content[: content.rfind(b"\n") + 1].decode()
+def _exact(number: object) -> Decimal | None:
+    return None if number is None else Decimal(str(number))
+
+
+def _whole_lines(path: Path, offset: int = 0) -> Iterator[bytes]:
+    """Yield a log's lines, without the part of one that a crash, or a writer at work, left."""
+    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+        file.seek(offset)
+        yield from takewhile(lambda line: line.endswith(b"\n"), file)
 
 
 def _append(path: Path, line: str, sync: bool) -> None:
-    with path.open("ab") as file:
-        file.write(line.encode())
+    content = line.encode()
+    with path.open("ab", buffering=0) as file:
+        written = file.write(content)
+        if written < len(content):
+            file.truncate(file.tell() - written)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
         if sync:
-            file.flush()
             os.fsync(file.fileno())

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from plant_core.geometry import Floats, Point
 
+NO_PHOTO = "no_photo"
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -13,3 +15,5 @@ class Sighting:
     status: str
     tip_cm: Point | None = None
     stem_cm: Floats | None = None
+    base_px: Point | None = None
+    """Where the photo shows the stem base, which a bump of the camera moves."""

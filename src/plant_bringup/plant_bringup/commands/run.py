@@ -1,0 +1,95 @@
+"""growbox run"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from plant_bringup.commands.options import AsJson, RigFile, check_positive
+from plant_core.errors import GrowboxError
+
+RunOut = Annotated[Path, Option(metavar="DIR", help="Run folder. An unfinished run is resumed.")]
+Namespace = Annotated[str, Option(metavar="NAME", help="ROS namespace for the nodes and topics.")]
+Record = Annotated[bool, Option("--record", help="Also write a rosbag2 bag, in DIR/bag.")]
+
+
+class Mode(StrEnum):
+    SIM = "sim"
+    REAL = "real"
+
+
+def run(
+    mode: Annotated[Mode, Argument(metavar="sim|real", help="A simulation, or the grow box.")],
+    out: RunOut,
+    controller: Annotated[
+        str | None, Option(metavar="FILE|rule|alternate", help="What steers. [default: rule]")
+    ] = None,
+    plant: Annotated[
+        str | None, Option(metavar="bean|MODEL", help="What grows in a simulation. [default: bean]")
+    ] = None,
+    targets: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Targets file. [default: the paper's three; generated for a MODEL plant; "
+            "none for alternate]",
+        ),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The plant's model, for chances, forecasts and the report."),
+    ] = None,
+    generate_targets: Annotated[
+        bool, Option("--generate-targets", help="Draw targets from the model as the plant grows.")
+    ] = False,
+    render: Annotated[
+        bool, Option("--render", help="Simulate photos for the detector, not only tips.")
+    ] = False,
+    speed: Annotated[
+        float | None,
+        Option(metavar="N", help="Simulated seconds per second. [default: as fast as possible]"),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        Option(min=0, max=2**63 - 1, metavar="N", help="Which plant and targets. [default: 0]"),
+    ] = None,
+    record: Record = False,
+    rig: RigFile = None,
+    namespace: Namespace = "",
+    as_json: AsJson = False,
+) -> None:
+    """Steer a plant through its targets over ROS topics, and write a run folder.
+
+    \b
+    Examples:
+      growbox run sim --controller controller.json --out runs/try
+      growbox run sim --render --speed 3000 --record --out runs/to_watch
+      growbox run real --rig rig.yaml --controller alternate --out runs/data1
+      growbox run real --out runs/data1        (resumes it)
+    """
+    from plant_bringup.isolation import require_ros
+
+    require_ros()
+    from plant_bringup.preparing import Request, resolve
+
+    check_positive("--speed", speed)
+    if mode is Mode.REAL and (plant or render):
+        raise GrowboxError("--plant and --render are for a simulation; leave them out")
+    request = Request(
+        mode=mode.value,
+        out=out,
+        rig=rig,
+        controller=controller,
+        targets=targets,
+        plant=plant,
+        model=model,
+        generate_targets=generate_targets,
+        render=render,
+        seed=seed,
+        speed=speed,
+        record=record,
+    )
+    from plant_bringup.run_terminal import run_in_terminal
+
+    run_in_terminal(out, resolve(request), namespace, as_json)

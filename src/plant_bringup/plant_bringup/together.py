@@ -1,0 +1,24 @@
+"""All of a run's nodes in one process, which is the quickest way through a simulation."""
+
+import importlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from rclpy.parameter import Parameter
+
+from plant_bringup.graph import graph
+from plant_core.node import GrowboxNode, run_nodes
+from plant_core.runs import RunFolder
+
+
+def make_nodes(run: Path, parent: int) -> Iterator[GrowboxNode]:
+    for spec in graph(RunFolder(run)):
+        make = getattr(importlib.import_module(spec.module), f"{spec.name.title()}Node")
+        values = {**spec.parameters, "parent": parent}
+        yield make(parameter_overrides=[Parameter(k, value=v) for k, v in values.items()])
+
+
+if __name__ == "__main__":
+    import sys
+
+    run_nodes(lambda: make_nodes(Path(sys.argv[1]), int(sys.argv[2])))

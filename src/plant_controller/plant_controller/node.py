@@ -1,0 +1,159 @@
+"""The controller node: a tip comes in, and a command with the same stamp goes out."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from std_msgs.msg import String
+
+from plant_controller import markers
+from plant_controller.loading import load
+from plant_controller.pilot import Pilot
+from plant_controller.steering import Steering
+from plant_core import messages, topics
+from plant_core.geometry import Shares
+from plant_core.node import GrowboxNode, run_node
+from plant_core.runs import Event, Step
+from plant_core.sightings import Sighting
+from plant_core.tasks import PAPER_TASK, read_task
+
+POLL_S = 0.1
+
+
+class ControllerNode(GrowboxNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("controller", **options)
+        self._pilot = self._make_pilot()
+        self._patience_s = self.parameter(
+            "patience_s", 1.0, "How long a tip waits for its stem and the lamps' state", (0.0, 60.0)
+        )
+        self._waiting: Sighting | None = None
+        self._waiting_since = 0.0
+        self._lacks_stem = False
+        self._state: tuple[int, Shares | None] | None = None
+        self._edits_told = 0
+        self._result_told = False
+        self._commands = self.publisher(topics.COMMAND)
+        self._targets = self.publisher(topics.TARGET)
+        self._edits = self.publisher(topics.EDITS)
+        self._results = self.publisher(topics.RESULT)
+        self._paths = self.publisher(topics.PATH)
+        self._markers = self.publisher(topics.MARKERS)
+        self._states = self.subscribe(topics.STATE, self._hear_state)
+        self._stems = self.subscribe(topics.STEM, self._hear_stem)
+        self.subscribe(topics.TIP, self._hear_tip)
+        self.subscribe(topics.CLICKED_POINT, self._hear_click)
+        self.every(POLL_S, self._poll)
+        if self._pilot.last is not None:
+            self._answer(self._pilot.last)
+
+    def tick(self) -> None:
+        self._pilot.save()
+        self._report()
+        self.readings["steps"] = self._pilot.frame
+        # Drawn only for a viewer, and at most once a second, however fast a simulation runs.
+        if self._markers.get_subscription_count():
+            lit = self._state[1] if self._state else None
+            self._markers.publish(markers.scene(self._pilot, lit or {}))
+        if self._paths.get_subscription_count():
+            self._paths.publish(markers.trail(self._pilot))
+
+    def _make_pilot(self) -> Pilot:
+        name = self.parameter("controller", "rule", "Without a run: rule, alternate or a file")
+        targets = self.parameter(
+            "targets", "", "Without a run: targets file; empty for the paper's"
+        )
+        sync = self.parameter("sync", True, "Make each logged step last through a power cut")
+        if self.folder is not None:
+            return Pilot.of(self.folder, sync)
+        task = read_task(Path(targets)) if targets else PAPER_TASK
+        return Pilot(Steering(load(name, self.rig), task, self.rig))
+
+    def _hear_stem(self, message: Any) -> None:
+        seen = messages.sighting_of(message)
+        if not self._pilot.knows(seen.stamp_ns):
+            self._take(seen, lacks_stem=False)
+        elif self._pilot.last is not None and self._pilot.last.stamp_ns == seen.stamp_ns:
+            self._answer(self._pilot.last)
+
+    def _hear_tip(self, message: Any) -> None:
+        seen, last = messages.sighting_of(message), self._pilot.last
+        if self._stems.get_publisher_count():
+            is_waiting = self._waiting is not None and self._waiting.stamp_ns == seen.stamp_ns
+            if not (is_waiting or self._pilot.knows(seen.stamp_ns)):
+                self._take(seen, lacks_stem=True)
+        elif last is not None and (last.stamp_ns, last.seen.tip_cm) == (seen.stamp_ns, seen.tip_cm):
+            self._answer(last)
+        else:
+            self._take(seen, lacks_stem=False)
+
+    def _hear_state(self, message: Any) -> None:
+        lit = messages.shares_of(message) if message.name else None
+        self._state = messages.stamp_of(message), lit
+        self._step_when_ready()
+
+    def _hear_click(self, message: Any) -> None:
+        if message.header.frame_id in ("", topics.FRAME):
+            self._pilot.ask(Event(kind="add_target", point_cm=messages.point_of(message.point)))
+        else:
+            self.get_logger().warning(f"Ignored a click; set RViz's fixed frame to {topics.FRAME}")
+
+    def _take(self, seen: Sighting, *, lacks_stem: bool) -> None:
+        """Topics keep no order among each other, so a step waits a little for its other parts."""
+        if self._waiting is not None and self._waiting.stamp_ns != seen.stamp_ns:
+            self._step(self._waiting)
+        if self._waiting is None:
+            self._waiting_since = time.monotonic()
+        self._waiting, self._lacks_stem = seen, lacks_stem
+        self._step_when_ready()
+
+    def _step_when_ready(self) -> None:
+        if self._waiting is None:
+            return
+        awaits_state = self._pilot.last is not None and self._states.get_publisher_count()
+        whole = not self._lacks_stem and (self._state_is_current() or not awaits_state)
+        if whole or time.monotonic() - self._waiting_since >= self._patience_s:
+            self._step(self._waiting)
+
+    def _state_is_current(self) -> bool:
+        last = self._pilot.last
+        return last is not None and self._state is not None and self._state[0] == last.stamp_ns
+
+    def _step(self, seen: Sighting) -> None:
+        self._waiting = None
+        if self._pilot.finished and self.folder is not None:
+            return
+        lit = self._state[1] if self._state and self._state_is_current() else None
+        self._answer(self._pilot.step(seen, lit))
+
+    def _answer(self, step: Step) -> None:
+        if step.target_cm is not None:
+            self._targets.publish(messages.point_message(step.stamp_ns, step.target_cm))
+        self._commands.publish(messages.shares_message(step.stamp_ns, step.command, self.rig))
+        self._report()
+
+    def _poll(self) -> None:
+        self._step_when_ready()
+        self._pilot.take_requests()
+        self._report()
+
+    def _report(self) -> None:
+        pilot = self._pilot
+        alerts = pilot.decision.alerts if pilot.decision else ()
+        self.fault_if("plant", "; ".join(alerts))
+        self.fault_if("disk", "steps cannot be logged; free some room" if pilot.unsaved else "")
+        if len(pilot.edits) > self._edits_told:
+            self._edits_told = len(pilot.edits)
+            self._edits.publish(String(data=json.dumps([e.model_dump() for e in pilot.edits])))
+        if pilot.finished and not (pilot.unsaved or self._result_told):
+            self._result_told = True
+            self._results.publish(String(data=json.dumps(pilot.result())))
+
+
+def main() -> None:
+    run_node(ControllerNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+"""The detector node: each photo gives a stem message, and a tip if it shows one."""
+
+from typing import Any
+
+from sensor_msgs.msg import Image
+
+from plant_core import messages, topics
+from plant_core.frames import Picture
+from plant_core.geometry import as_point
+from plant_core.node import GrowboxNode, run_node
+from plant_core.sender import SightingPublisher
+from plant_core.sightings import Sighting
+from plant_core.tracks import TrackRow
+from plant_detector import make_detector
+from plant_detector.backgrounds import read_backgrounds
+from plant_detector.detection import UNREADABLE
+from plant_detector.overlay import draw_overlay
+
+
+class DetectorNode(GrowboxNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("detector", **options)
+        chosen = self.rig.detector
+        tip_px, self._frame = chosen.tip_px, 0
+        for step in self.folder.each_step(self.rig) if self.folder else ():
+            tip_px, self._frame = step.seen.tip_px or tip_px, self._frame + 1
+        backgrounds = chosen.backgrounds and read_backgrounds(
+            chosen.backgrounds, self.rig.lamp_names
+        )
+        self._detector = make_detector(
+            self.rig.camera.anchor_px, tip_px, chosen.method, backgrounds
+        )
+        self._lamp = ""
+        self._last: Sighting | None = None
+        self._undrawn: tuple[bytes, TrackRow, int] | None = None
+        self._sightings = SightingPublisher(self)
+        self._overlays = self.publisher(topics.OVERLAY)
+        self.subscribe(topics.STATE, self._hear_state)
+        self.subscribe(topics.PHOTO, self._hear_photo)
+
+    def tick(self) -> None:
+        # Drawn only for a viewer, and at most once a second, however fast a simulation runs.
+        if self._undrawn is not None and self._overlays.get_subscription_count():
+            (jpeg, row, stamp_ns), self._undrawn = self._undrawn, None
+            picture = Picture(jpeg)
+            pixels = draw_overlay(picture, row, picture.size)
+            height, width, _ = pixels.shape
+            message = Image(height=height, width=width, encoding="bgr8", step=3 * width)
+            message.header = messages.header(stamp_ns)
+            message.data.frombytes(pixels.tobytes())
+            self._overlays.publish(message)
+
+    def _hear_state(self, message: Any) -> None:
+        lit = messages.shares_of(message)
+        self._lamp = max(lit, key=lit.__getitem__, default="")
+
+    def _hear_photo(self, message: Any) -> None:
+        stamp_ns = messages.stamp_of(message)
+        if self._last is None or self._last.stamp_ns != stamp_ns:
+            self._last = self._look(stamp_ns, message.data.tobytes())
+        self._sightings.publish(self._last)
+
+    def _look(self, stamp_ns: int, jpeg: bytes) -> Sighting:
+        detection = self._detector.detect_jpeg(jpeg, self._lamp)
+        row = detection.row(self._frame, None, self._lamp, self.rig.view)
+        self._frame += 1
+        self.readings["status"] = row.status
+        if row.status != UNREADABLE:
+            self._undrawn = jpeg, row, stamp_ns
+        tip_cm = row.tip_cm and (round(row.tip_cm[0], 4), round(row.tip_cm[1], 4))
+        base_px = None if row.stem_px is None else as_point(row.stem_px[0])
+        return Sighting(stamp_ns, row.status, tip_cm, row.stem_cm, base_px)
+
+
+def main() -> None:
+    run_node(DetectorNode)
+
+
+if __name__ == "__main__":
+    main()
