@@ -110,7 +110,7 @@ class Chart:
     scale: ColourScale | None = None
     on_photo: bool = False
     note: str = ""
-    """Stands in a corner, so that it stays with a figure that is copied elsewhere."""
+    """Where the data came from. It stays with a figure that is copied elsewhere."""
 
     @property
     def legend(self) -> list[Line | Area | Dots]:

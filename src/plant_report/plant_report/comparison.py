@@ -8,8 +8,8 @@ import numpy as np
 
 from plant_core.intervals import Estimate, estimate, share
 from plant_report.chart import Axis, Chart, Dots, Line, Mark
-from plant_report.history import History
 from plant_report.palette import BLUE, INK
+from plant_report.run import Run
 
 LONGEST_NAME = 18
 
@@ -34,7 +34,7 @@ MEASURES = (
 @dataclass(frozen=True)
 class Group:
     name: str
-    runs: list[History]
+    runs: list[Run]
 
     def values(self, measure: Measure) -> list[float]:
         scores = (getattr(run.scores, measure.field) for run in self.runs)
@@ -51,9 +51,9 @@ class Group:
 
 
 class Comparison:
-    def __init__(self, runs: Sequence[History]) -> None:
-        self.left_out: dict[History, str] = {}
-        members: dict[tuple[object, ...], dict[bytes, History]] = {}
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.left_out: dict[Run, str] = {}
+        members: dict[tuple[object, ...], dict[bytes, Run]] = {}
         for run in runs:
             if not run.finished:
                 self.left_out[run] = "unfinished"
@@ -88,14 +88,14 @@ class Comparison:
         return Chart(measure.title, scores, rows, marks, height=48 * len(names) + 20)
 
 
-def _condition(run: History) -> tuple[object, ...]:
+def _condition(run: Run) -> tuple[object, ...]:
     # Files are told apart by content, since most are called controller.json.
     file = run.folder.controller_file
     controller = file.read_bytes() if file.exists() else run.settings.controller
     return run.subject.name, run.settings.plant, controller
 
 
-def _named(members: list[list[History]]) -> list[Group]:
+def _named(members: list[list[Run]]) -> list[Group]:
     mixed = len({_condition(runs[0])[:2] for runs in members}) > 1
     groups = []
     uses: Counter[str] = Counter()

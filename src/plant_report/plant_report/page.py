@@ -21,7 +21,7 @@ def render(template: str, **context: object) -> str:
 
 def svg_path(points: Floats, chart: Chart) -> str:
     """Return an SVG path through points, lifting the pen at rows of NaN."""
-    drawn = np.isfinite(points).all(axis=1)
+    drawn = np.isfinite(points.sum(axis=1))
     starts = ~np.concatenate([[False], drawn[:-1]])
     places = (points[drawn] - (chart.x.low, chart.y.high)) / (chart.x.span, -chart.y.span)
     units = (places * UNITS).round().astype(int).tolist()

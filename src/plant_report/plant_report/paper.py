@@ -75,7 +75,7 @@ def _figure(chart: Chart, width_in: float) -> Figure:
     beside_in = 1.1 if chart.scale else 0.5
     to_scale_in = min((width_in - beside_in) * chart.y.span / chart.x.span, 1.6 * width_in)
     plot_in = chart.height / 100 if chart.height else to_scale_in
-    figure = Figure(figsize=(width_in, plot_in + 0.45 + legend_in))
+    figure = Figure(figsize=(width_in, plot_in + 0.45 + 0.13 * bool(chart.note) + legend_in))
     axes = figure.add_subplot()
     for order, mark in enumerate(chart.marks):
         _draw(axes, mark, order / len(chart.marks), chart.on_photo)
@@ -84,8 +84,7 @@ def _figure(chart: Chart, width_in: float) -> Figure:
         drawn.set_ticks(list(axis.ticks()), list(axis.ticks().values()))
         drawn.set_label_text(axis.label)
     axes.set(xlim=(chart.x.low, chart.x.high), ylim=(chart.y.low, chart.y.high))
-    ink = "white" if chart.on_photo else "dimgrey"
-    axes.text(0.015, 0.985, chart.note, transform=axes.transAxes, va="top", color=ink)
+    axes.set_title(chart.note, color="dimgrey", fontsize=7, pad=3)
     if chart.on_photo:
         axes.set_facecolor("black")
     if chart.scale:

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from plant_core.rig import Rig
 from plant_report.chart import Extent, Picture
@@ -24,8 +24,9 @@ def crop(file: Path, rig: Rig, extent_cm: Extent, least_px: int = 700) -> Pictur
         return None
     try:
         with Image.open(file) as photo:
-            width, height = (math.ceil(side * least_px / wanted.max()) for side in size)
+            width, height = (math.ceil(side * least_px / wanted.max()) for side in photo.size)
             photo.draft("RGB", (width, height))
+            ImageOps.exif_transpose(photo, in_place=True)
             zoom = np.array(photo.size) / size
             box = (corners * zoom).round()
             image = photo.crop(box.ravel().tolist()).convert("RGB")

@@ -1,6 +1,7 @@
-"""Single pictures, as PNG, PDF or SVG."""
+"""Figures as files of their own: PNG, PDF or SVG."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,14 +11,26 @@ from plant_controller.sequence import TargetSequence
 from plant_core.geometry import Floats, Point
 from plant_core.tasks import Task
 from plant_report import paper, scene
-from plant_report.chart import Axis, ColourScale, Dots, Mark, Picture
-from plant_report.history import History
+from plant_report.chart import Axis, Chart, ColourScale, Dots, Mark, Picture
 from plant_report.palette import PALE_TO_GREEN, VERMILLION, shade
+from plant_report.report import Report
+from plant_report.run import Run
+
+
+def save_figures(report: Report, folder: Path, on_progress: Callable[[int], None]) -> None:
+    """Save each of a report's figures as PDF and SVG, one column or one page wide."""
+    taken: set[str] = set()
+    for title, chart, width_in in _figures(report):
+        name = re.sub(r"\W+", "-", title.replace("Δ", "d").lower())[-60:].strip("-")
+        name += f"-{len(taken)}" if name in taken else ""
+        taken.add(name)
+        paper.save(chart, folder / f"{name}.pdf", folder / f"{name}.svg", width_in=width_in)
+        on_progress(len(taken))
 
 
 def save_run_picture(run_folder: Path, out: Path) -> None:
     """Draw the tip's path and the targets on a run's last photo."""
-    run = History(run_folder)
+    run = Run(run_folder)
     paper.save(scene.last_photo_chart(run, scene.extent_of([run])), out)
 
 
@@ -36,6 +49,25 @@ def save_reach_map(
     chart = scene.plane("Reach", (left, right, bottom, top), marks)
     scale = ColourScale(Axis("chance of reaching the point (%)", 0, 100), PALE_TO_GREEN)
     paper.save(replace(chart, scale=scale, note="Predicted by the model"), out, width_in=4.8)
+
+
+def _figures(report: Report) -> Iterator[tuple[str, Chart, float]]:
+    for section in report.sections:
+        prefix = f"{section.run.name} " if report.comparison else ""
+        yield f"{prefix}path", section.path, paper.COLUMN_IN
+        if section.photo:
+            yield f"{prefix}photo", section.photo, paper.COLUMN_IN
+        for chart in section.timelines:
+            yield prefix + chart.title, replace(chart, note=section.path.note), paper.PAGE_IN
+    if report.comparison:
+        subjects = ", ".join(sorted({run.subject.name for run in report.runs}))
+        for measure in report.comparison.measures:
+            chart = replace(report.comparison.chart(measure), note=subjects)
+            yield f"compare {measure.title}", chart, paper.COLUMN_IN
+    for evolution in report.evolutions:
+        yield "fitness", replace(evolution.chart, note="Simulated on the model"), paper.COLUMN_IN
+    for charts in report.maps.values():
+        yield from ((f"model {c.title}", replace(c, note=c.title), paper.COLUMN_IN) for c in charts)
 
 
 def _edges(centres: Floats) -> tuple[float, float]:

@@ -1,8 +1,7 @@
 """The report: one HTML file that needs nothing else, on one run or comparing several."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from plant_core.files import check_output, write_whole
 from plant_report import learning, page, scene, timelines
 from plant_report.chart import Chart, Extent
 from plant_report.comparison import Comparison
-from plant_report.history import History
+from plant_report.run import Run
 
 MOST_RUNS = 500
 MOST_IN_FULL = 6
@@ -23,7 +22,7 @@ MOST_IN_FULL = 6
 class Section:
     """One run's part of the report."""
 
-    run: History
+    run: Run
     path: Chart
     photo: Chart | None
     timelines: list[Chart]
@@ -57,24 +56,7 @@ class Report:
                 raise
             self.damaged.append(str(error))
 
-    def figures(self) -> Iterator[tuple[str, Chart, bool]]:
-        """Yield each chart with a name for it, and whether it wants a page's whole width."""
-        for section in self.sections:
-            prefix = f"{section.run.name} " if self.comparison else ""
-            yield f"{prefix}path", section.path, False
-            if section.photo:
-                yield f"{prefix}photo", section.photo, False
-            yield from ((prefix + chart.title, chart, True) for chart in section.timelines)
-        if self.comparison:
-            for measure in self.comparison.measures:
-                yield f"compare {measure.title}", self.comparison.chart(measure), False
-        yield from (("fitness", evolution.chart, False) for evolution in self.evolutions)
-        for charts in self.maps.values():
-            yield from (
-                (f"model {chart.title.replace('Δ', 'd')}", chart, False) for chart in charts
-            )
-
-    def _section(self, run: History, extent: Extent) -> Section:
+    def _section(self, run: Run, extent: Extent) -> Section:
         path = scene.path_chart(run, extent)
         if not self.in_full:
             return Section(run, path, None, [])
@@ -98,39 +80,19 @@ class Report:
         return found
 
 
-def write_report(
-    run_folders: Sequence[Path], out: Path, model: Path | None = None, figures: Path | None = None
-) -> None:
-    """Write the page to `out`, and into the folder `figures` each figure as PDF and SVG.
-
-    The model's maps come from `model`, or else from the first run that has one.
-    """
+def write_report(run_folders: Sequence[Path], out: Path, model: Path | None = None) -> Report:
+    """Write the page. The model's maps come from `model`, or else the first run that has one."""
     check_output(out, model)
     if out.suffix.lower() not in (".html", ".htm"):
         raise GrowboxError(f"{out} is no name for a web page; give --out a name ending in .html")
-    if figures and figures.exists() and not figures.is_dir():
-        raise GrowboxError(f"{figures} is a file; give --figures a folder")
     report = Report(run_folders, model)
     write_whole(out, page.render("report.html", report=report), keep_earlier=True)
-    if figures:
-        _export(report, figures)
+    return report
 
 
-def _export(report: Report, folder: Path) -> None:
-    from plant_report import paper
-
-    taken: set[str] = set()
-    for title, chart, wide in report.figures():
-        name = re.sub(r"\W+", "-", title.lower()).strip("-")[-100:]
-        name += f"-{len(taken)}" if name in taken else ""
-        taken.add(name)
-        files = (folder / f"{name}.pdf", folder / f"{name}.svg")
-        paper.save(chart, *files, width_in=paper.PAGE_IN if wide else paper.COLUMN_IN)
-
-
-def _read_runs(folders: Sequence[Path]) -> list[History]:
+def _read_runs(folders: Sequence[Path]) -> list[Run]:
     """Read each run once, named by as much of its path as tells it from the others."""
-    runs = {folder.resolve(): History(folder) for folder in folders}
+    runs = {folder.resolve(): Run(folder) for folder in folders}
     if len({run.name for run in runs.values()}) < len(runs):
         shared = Path(os.path.commonpath(list(runs)))
         for path, run in runs.items():

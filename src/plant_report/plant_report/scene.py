@@ -8,12 +8,12 @@ import numpy as np
 
 from plant_controller.scoring import REACH_CM
 from plant_controller.sequence import Attempt
-from plant_core.geometry import Floats
+from plant_core.geometry import Floats, Point
 from plant_core.tasks import Task
 from plant_report import photos
 from plant_report.chart import Area, Axis, Chart, Dots, Extent, Label, Line, Mark
-from plant_report.history import NOWHERE, History
 from plant_report.palette import GREEN, GREY, INK, PURPLE, VERMILLION, lamp_colours
+from plant_report.run import NOWHERE, Run
 
 MARGIN_CM = 2.0
 MOST_LABELS = 30
@@ -29,7 +29,7 @@ def plane(title: str, extent: Extent, marks: Sequence[Mark]) -> Chart:
     return Chart(title, Axis("x (cm)", *extent[:2]), Axis("y (cm)", *extent[2:]), marks)
 
 
-def extent_of(runs: Sequence[History], least_height_cm: float = 4.0) -> Extent:
+def extent_of(runs: Sequence[Run], least_height_cm: float = 4.0) -> Extent:
     """Return a region that holds the runs. It grows by whole steps, so a live page keeps still."""
     points = [np.array([(-0.4, 0.0), (0.4, 1.0)]) * least_height_cm]
     for run in runs:
@@ -43,7 +43,7 @@ def extent_of(runs: Sequence[History], least_height_cm: float = 4.0) -> Extent:
     return -wide, wide, bottom - 1, top + MARGIN_CM
 
 
-def path_chart(run: History, extent: Extent) -> Chart:
+def path_chart(run: Run, extent: Extent) -> Chart:
     """The whole run, with the stem as it stood at even intervals."""
     stems = [step.seen.stem_cm for step in run.steps if step.seen.stem_cm is not None]
     picks = np.linspace(0, len(stems) - 1, EARLIER_STEMS + 1)[1:-1].astype(int) if stems else ()
@@ -53,7 +53,7 @@ def path_chart(run: History, extent: Extent) -> Chart:
     return replace(plane("Path of the tip", extent, marks), note=run.subject.name)
 
 
-def photo_chart(run: History, frame: int, extent: Extent, ahead: Sequence[Mark] = ()) -> Chart:
+def photo_chart(run: Run, frame: int, extent: Extent, ahead: Sequence[Mark] = ()) -> Chart:
     """The run up to a frame, drawn on that frame's photo if it has one."""
     photo = photos.crop(run.folder.photo(frame), run.rig, extent)
     stem = run.steps[frame].seen.stem_cm if run.steps else None
@@ -65,7 +65,7 @@ def photo_chart(run: History, frame: int, extent: Extent, ahead: Sequence[Mark] 
     return replace(chart, on_photo=photo is not None, note=run.subject.name)
 
 
-def last_photo_chart(run: History, extent: Extent) -> Chart:
+def last_photo_chart(run: Run, extent: Extent) -> Chart:
     """Photos stop before the steps do when the disk fills, so the last may be an earlier one."""
     last = len(run.steps) - 1
     frame = next((n for n in range(last, -1, -1) if run.folder.photo(n).exists()), last)
@@ -79,21 +79,26 @@ def shape_marks(task: Task) -> Iterator[Mark]:
         yield Line(np.array(task.path_cm), INK, 1.2, dashed=True, legend="drawn path")
 
 
+def target_square(point_cm: Point, colour: str) -> Line:
+    """The square in which a target counts as reached."""
+    return Line(point_cm + SQUARE * REACH_CM, colour, 1.8)
+
+
 def target_marks(attempts: Sequence[Attempt], time_min: float = math.inf) -> Iterator[Mark]:
-    """Draw each target as the square in which it counts as reached, as it stood at a time."""
+    """Draw the targets as they stood at a time."""
     for attempt in attempts:
         if attempt.state == "removed":
             continue
         ended = attempt.ended_min is not None and attempt.ended_min <= time_min
         colour, sign = SIGNS[attempt.state] if ended else (INK, "")
-        yield Line(attempt.point_cm + SQUARE * REACH_CM, colour, 1.8)
+        yield target_square(attempt.point_cm, colour)
         if len(attempts) <= MOST_LABELS:
             x, y = attempt.point_cm
             beside = (x + math.copysign(REACH_CM, x), y)
             yield Label(beside, f"{attempt.id + 1}{sign}", "left" if x < 0 else "right")
 
 
-def lines_by_lamp(run: History, points: Floats) -> Iterator[Line]:
+def lines_by_lamp(run: Run, points: Floats) -> Iterator[Line]:
     """Join a point for each of the first steps, in the colour of the light that led to it."""
     if not len(points):
         return
@@ -117,7 +122,7 @@ def _pieces(points: Floats, chosen: Floats) -> Floats:
     return np.insert(points[used], np.flatnonzero(~starts[used]) + 1, NOWHERE, axis=0)
 
 
-def _course(run: History, frame: int) -> Iterator[Mark]:
+def _course(run: Run, frame: int) -> Iterator[Mark]:
     tips = run.series.tip_cm[: frame + 1]
     yield from shape_marks(run.task)
     yield from lines_by_lamp(run, tips)

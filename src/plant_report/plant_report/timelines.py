@@ -7,23 +7,23 @@ import numpy as np
 
 from plant_core.geometry import Floats
 from plant_report.chart import Area, Axis, Chart, Line, Mark
-from plant_report.history import NOWHERE, History
 from plant_report.palette import INK, lamp_colours
+from plant_report.run import NOWHERE, Run
 from plant_report.scene import MOST_POINTS, lines_by_lamp
 
 MOST_BARS = 1000
 LANE = 0.8
 
 
-def sideways_chart(run: History) -> Chart:
+def sideways_chart(run: Run) -> Chart:
     return _position_chart(run, 0, "Sideways position", "x (cm)", 190)
 
 
-def height_chart(run: History) -> Chart:
+def height_chart(run: Run) -> Chart:
     return _position_chart(run, 1, "Height", "y (cm)", 130)
 
 
-def lamp_chart(run: History) -> Chart:
+def lamp_chart(run: Run) -> Chart:
     """A lane for each lamp, filled to its share of each step."""
     series, lamps, colours = run.series, run.rig.lamp_names, lamp_colours(run.rig)
     marks: list[Mark] = []
@@ -46,7 +46,7 @@ def with_cursor(chart: Chart, time_min: float) -> Chart:
     return replace(chart, marks=[*chart.marks, cursor])
 
 
-def _position_chart(run: History, axis: int, title: str, label: str, height: float) -> Chart:
+def _position_chart(run: Run, axis: int, title: str, label: str, height: float) -> Chart:
     series = run.series
     tips = np.column_stack([series.hours, series.tip_cm[:, axis]])
     aims = np.column_stack([series.hours, series.target_cm[:, axis]])
@@ -58,11 +58,11 @@ def _position_chart(run: History, axis: int, title: str, label: str, height: flo
     return Chart(title, _hours(run), positions, marks, height)
 
 
-def _target_line(run: History, aims: Floats) -> Floats:
+def _target_line(run: Run, aims: Floats) -> Floats:
     stride = math.ceil(len(aims) / MOST_POINTS)
     ids = np.array([step.target_id for step in run.steps[::stride]])
     return np.insert(aims[::stride], np.flatnonzero(ids[1:] != ids[:-1]) + 1, NOWHERE, axis=0)
 
 
-def _hours(run: History) -> Axis:
+def _hours(run: Run) -> Axis:
     return Axis("time (h)", 0, max(run.minutes / 60, 1), most_ticks=9)

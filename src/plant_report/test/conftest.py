@@ -1,6 +1,7 @@
-"""Run folders, written a step at a time from a virtual bean without ROS."""
+"""Run folders, written a step at a time from a virtual bean without ROS, and a server."""
 
 import itertools
+import threading
 
 import pytest
 
@@ -10,16 +11,20 @@ from plant_core.rig import Camera, Rig
 from plant_core.runs import RunFolder, RunSettings, Step
 from plant_core.tasks import PAPER_TASK
 from plant_core.tracks import TrackRow
+from plant_report.live.access import Access
+from plant_report.live.server import WatchServer
 from plant_sim.bean import Bean
-from plant_sim.episodes import episode
+from plant_sim.episodes import alternating_track, episode
+from plant_sim.models import Model, save_model
 from plant_sim.render import Renderer
+from plant_sim.tip_model import fit_tip_model
 
 RIG = Rig(camera=Camera(width=640, height=480, anchor_px=(320, 430), px_per_cm=17))
 
 
 class BeanRun:
     def __init__(self, path, task=PAPER_TASK, controller="rule", seed=1, photos=False, **settings):
-        settings = {"mode": "sim", "plant": "bean", "rig": RIG, **settings}
+        settings = {"mode": "sim", "plant": "bean", "rig": RIG, "photos": photos, **settings}
         self.path, self.folder, self.rig = path, RunFolder(path), settings["rig"]
         self.folder.start(RunSettings(task=task, controller=controller, seed=seed, **settings))
         self.steering = Steering(load(controller, self.rig), task, self.rig)
@@ -30,7 +35,6 @@ class BeanRun:
     def advance(self, steps=None):
         for frame, moment in itertools.islice(self._moments, steps):
             if self._camera:
-                self.folder.photos.mkdir(exist_ok=True)
                 self.folder.photo(frame).write_bytes(self._camera.jpeg(self._bean, moment.lit))
             seen = TrackRow(frame, moment.time_min, tip_cm=moment.tip_cm, stem_cm=moment.stem_cm)
             decided = moment.decision
@@ -45,3 +49,28 @@ class BeanRun:
 @pytest.fixture
 def start_run(tmp_path):
     return lambda name="run", **options: BeanRun(tmp_path / name, **options)
+
+
+@pytest.fixture
+def serve():
+    """Serve a run's live page on a free loopback port, and return its address."""
+    running = []
+
+    def start(path, token=None, model=None):
+        server = WatchServer(path, Access.on("127.0.0.1", token), 0, model)
+        running.append((server, threading.Thread(target=server.serve)))
+        running[-1][1].start()
+        return server.url
+
+    yield start
+    for server, thread in running:
+        server.stop()
+        thread.join()
+
+
+@pytest.fixture(scope="session")
+def model_file(tmp_path_factory):
+    tracks = [alternating_track(Bean(seed, RIG), RIG, seed) for seed in range(10, 14)]
+    path = tmp_path_factory.mktemp("model") / "model.npz"
+    save_model(path, Model(fit_tip_model(tracks, RIG)))
+    return path

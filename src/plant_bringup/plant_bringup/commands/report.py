@@ -5,6 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from plant_bringup.terminal import progress
+from plant_core.errors import GrowboxError
+
 
 def report(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Run folders, finished or not.")],
@@ -30,5 +33,13 @@ def report(
     from plant_report import write_report
 
     out = out or (RunFolder(runs[0]).report_file if len(runs) == 1 else Path("comparison.html"))
-    write_report(runs, out, model, figures)
+    if figures and figures.exists() and not figures.is_dir():
+        raise GrowboxError(f"{figures} is a file; give --figures a folder")
+    written = write_report(runs, out, model)
     print(out)
+    if figures:
+        from plant_report.pictures import save_figures
+
+        with progress("Saving figures", None) as show:
+            save_figures(written, figures, show)
+        print(figures)

@@ -1,0 +1,167 @@
+"""What the live page shows and does, without HTTP."""
+
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from plant_controller.scoring import outgrown
+from plant_controller.sequence import Attempt
+from plant_core.errors import GrowboxError
+from plant_core.geometry import Point
+from plant_core.runs import Event, NodeHealth
+from plant_core.tasks import FARTHEST_CM, MOST_ROWS
+from plant_report import page, scene, timelines
+from plant_report.chart import Mark
+from plant_report.live.outlook import Forecaster
+from plant_report.palette import GREY, lamp_colours
+from plant_report.run import Run
+
+PULSE_PARTS: tuple[str, ...] = ("status", "health")
+STEP_PARTS = ("scene", "decision", "targets", "timelines", "events")
+ROOM_TO_AIM_CM = 18.0
+LATE_STEPS = 1.5
+SILENT_S = 30.0
+SAVING_S = 3.0
+
+
+class NewTarget(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, extra="forbid")
+
+    x_cm: float = Field(ge=-FARTHEST_CM, le=FARTHEST_CM)
+    y_cm: float = Field(gt=0, le=FARTHEST_CM)
+    name: str = Field("", max_length=100)
+
+    @property
+    def point_cm(self) -> Point:
+        return self.x_cm, self.y_cm
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """Whether the run is alive. It changes with every second, unlike the rest of the page."""
+
+    age_s: float
+    stalled: bool
+    nodes: dict[str, NodeHealth]
+
+
+class Watch:
+    """Safe to share between threads."""
+
+    def __init__(self, run_folder: Path, model: Path | None = None) -> None:
+        self.run = Run(run_folder)
+        self._model = model
+        self._forecaster = Forecaster(self.run, model)
+        self._lock = threading.Lock()
+        self._written = (0.0, 0.0)
+
+    def state(self, frame: int | None = None, have: str = "") -> dict[str, object]:
+        """Return the page's parts by id, at a frame or else the latest.
+
+        If the caller would get the `version` that it has, only the pulse is drawn.
+        """
+        with self._lock:
+            run = self._refresh()
+            pulse, pending = self._pulse(), run.folder.pending()
+            outlook = self._forecaster.latest()
+            last = len(run.steps) - 1
+            shown = self._latest(pulse) if frame is None else min(max(frame, 0), last)
+            context = {"run": run, "pulse": pulse, "frame": shown, "live": frame is None}
+            names = PULSE_PARTS
+            changes = (frame, shown, last, len(run.events), len(pending), outlook.serial)
+            flags = (run.finished, pulse.stalled, run.folder.photo(shown).exists())
+            if (version := "-".join(map(str, changes + flags))) != have:
+                ahead = outlook.marks(run.minutes) if frame is None else []
+                context |= {"pending": pending, "outlook": outlook}
+                context |= self._drawings(shown, ahead, pending)
+                names += STEP_PARTS
+            parts = {name: page.render(f"live/{name}.html", **context) for name in names}
+            return {"version": version, "last": last, "closed": self._closed(), "parts": parts}
+
+    def chance(self, target: NewTarget) -> str:
+        with self._lock:
+            self._check(target)
+            weigh = self._forecaster.question(target.point_cm)
+        return weigh()
+
+    def add(self, target: NewTarget) -> None:
+        with self._lock:
+            self._check(target)
+            event = Event(kind="add_target", point_cm=target.point_cm, message=target.name)
+            self.run.folder.request(event)
+
+    def remove(self, target_id: int) -> None:
+        with self._lock:
+            self._check()
+            if not any(attempt.open and attempt.id == target_id for attempt in self.run.attempts):
+                raise GrowboxError("That target has ended already.")
+            self.run.folder.request(Event(kind="remove_target", target_id=target_id))
+
+    def _refresh(self) -> Run:
+        if self.run.restarted:
+            self.run = Run(self.run.folder.path)
+            self._forecaster = Forecaster(self.run, self._model)
+        self.run.refresh()
+        return self.run
+
+    def _check(self, target: NewTarget | None = None) -> None:
+        self._refresh()
+        if reason := self._closed():
+            raise GrowboxError(reason)
+        if target is None:
+            return
+        if (tip := self.run.last_tip_cm) and outgrown(tip[1], target.y_cm):
+            raise GrowboxError("The tip has grown past that point; choose a higher one.")
+        if len(self.run.attempts) + len(self.run.folder.pending()) >= MOST_ROWS:
+            raise GrowboxError(f"A run takes at most {MOST_ROWS} targets.")
+
+    def _closed(self) -> str:
+        """Return why targets cannot be changed, if so."""
+        if self.run.finished:
+            return "The run has finished, so its targets can no longer be changed."
+        if self.run.settings.controller == "alternate":
+            return "This run alternates the lamps to collect data, and steers to no target."
+        return ""
+
+    def _latest(self, pulse: Pulse) -> int:
+        """Return the last frame, or the one before while the last one's photo is being saved."""
+        last, photo = len(self.run.steps) - 1, self.run.folder.photo
+        saving = pulse.age_s < SAVING_S and not photo(last).exists() and photo(last - 1).exists()
+        return last - saving
+
+    def _drawings(self, frame: int, ahead: list[Mark], pending: list[Event]) -> dict[str, object]:
+        run = self.run
+        asked = [scene.target_square(event.point_cm, GREY) for event in pending if event.point_cm]
+        extent = scene.extent_of([run], ROOM_TO_AIM_CM)
+        over_time = timelines.sideways_chart(run), timelines.lamp_chart(run)
+        return {
+            "scene": scene.photo_chart(run, frame, extent, [*ahead, *asked]),
+            "timelines": [timelines.with_cursor(c, run.time_min(frame)) for c in over_time],
+            "colours": lamp_colours(run.rig),
+            "progress": self._progress,
+        }
+
+    def _progress(self, attempt: Attempt) -> float:
+        """Return how much of the height up to the active target the tip has made."""
+        series, tip = self.run.series, self.run.last_tip_cm
+        if tip is None or attempt.began_min is None:
+            return 0.0
+        start = series.tip_cm[abs(series.hours - attempt.began_min / 60).argmin(), 1]
+        return float(min(max((tip[1] - start) / max(attempt.point_cm[1] - start, 0.1), 0), 1))
+
+    def _pulse(self) -> Pulse:
+        run, now = self.run, time.time()
+        # A Pi's wall clock jumps, so it is asked only once about each write.
+        if (written := run.folder.steps_file.stat().st_mtime) != self._written[0]:
+            self._written = written, time.monotonic() - max(0.0, now - written)
+        age_s = time.monotonic() - self._written[1]
+        speed = run.settings.speed or (1.0 if run.settings.mode == "real" else float("inf"))
+        late = age_s > LATE_STEPS * run.rig.step_min * 60 / speed + SILENT_S
+        nodes = run.folder.health()
+        for node in nodes.values():
+            if (silent_s := now - node.heard_at) > SILENT_S:
+                node.level, node.message = "stale", f"silent for {page.duration(silent_s)}"
+        return Pulse(age_s, late and not run.finished, {} if run.finished else nodes)
