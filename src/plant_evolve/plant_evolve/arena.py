@@ -76,7 +76,10 @@ class Arena:
         courses = np.full((count, MOST_TARGETS + 2, 2), np.nan)
         courses[:, 0] = self._start_cm
         chain_targets(self._terrain, draw_choices(rng, count), courses)
-        return Episodes(courses, rng.integers(NOISE_DRAWS - 2 * WIDTH, size=self.most_steps))
+        return Episodes(courses, self.draws(rng))
+
+    def draws(self, rng: np.random.Generator) -> NDArray[np.int64]:
+        return rng.integers(NOISE_DRAWS - 2 * WIDTH, size=self.most_steps)
 
     def run(self, networks: Networks, episodes: Episodes) -> tuple[Floats, int]:
         """Return F1 and F2 in the shape (networks, episodes, 2), and the plant steps simulated."""

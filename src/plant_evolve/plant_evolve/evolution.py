@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from plant_controller.controller_file import ControllerFile, Origin, write_controller_file
+from plant_controller.generation import terrain_of
+from plant_controller.tip_tables import TipTables
 from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
 from plant_evolve.compiling import code_digest
@@ -35,6 +37,7 @@ class Evolution:
     ) -> None:
         self._model_path, self._seed, self._rig = model_path, seed, rig or Rig()
         model = load_model(model_path)
+        check_room(model_path, model.tables)
         self._search: Search
         if method == "memory" and model.memory is None:
             raise GrowboxError(
@@ -111,6 +114,14 @@ def crown(
         mean=[round(float(generation.fitness.mean()), 4) for generation in history],
     )
     return ControllerFile(kind=search.kind, step_min=step_min, policy=winner.policy, origin=origin)
+
+
+def check_room(model_path: Path, tables: TipTables) -> None:
+    """Refuse, by its name, a model in which no targets fit."""
+    try:
+        terrain_of(tables)
+    except GrowboxError as error:
+        raise GrowboxError(f"{model_path}: {error}") from error
 
 
 def file_digest(path: Path) -> str:

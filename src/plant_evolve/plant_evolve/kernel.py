@@ -50,6 +50,10 @@ class Episodes(NamedTuple):
     draws: Ints
     """Where in the noise each step's draws lie. Its length is the time limit."""
 
+    def course(self, number: int) -> Floats:
+        points: Floats = self.courses[number]
+        return points[~np.isnan(points[:, 0])]
+
 
 class Wiring(NamedTuple):
     """Networks joined into one, with their neurons numbered right through."""
