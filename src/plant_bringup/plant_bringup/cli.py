@@ -1,6 +1,8 @@
 """The growbox command: finds the verb, and turns interrupts and expected errors into one line."""
 
+import gc
 import importlib
+import io
 import logging
 import sys
 from typing import NoReturn
@@ -41,6 +43,8 @@ def build_app(verbs: tuple[str, ...] = VERBS) -> typer.Typer:
 
 def main() -> None:
     logging.getLogger("growbox").addHandler(logging.StreamHandler())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
     asked = tuple(verb for verb in sys.argv[1:2] if verb in VERBS)
     try:
         build_app(asked or VERBS)(prog_name="growbox")
@@ -50,6 +54,8 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # Collecting Numba's objects at exit would only waste a tenth of a second.
 
 
 def _fail(message: str) -> NoReturn:

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 LOG_EVERY_S = 10.0
@@ -31,6 +31,14 @@ def note(message: str) -> None:
 
 def print_json(figures: object) -> None:
     print(json.dumps(figures, indent=2, allow_nan=False))
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """Print aligned columns, of which the first row is the header."""
+    shown = [["".join(filter(str.isprintable, cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+    for row in shown:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def _progress_lines(label: str, total: int | None) -> Callable[[int], None]:

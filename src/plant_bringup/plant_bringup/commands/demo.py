@@ -1,0 +1,113 @@
+"""growbox demo"""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from plant_bringup import terminal
+from plant_bringup.commands.options import AsJson, Seed
+from plant_core.errors import GrowboxError
+
+if TYPE_CHECKING:
+    from plant_core.runs import RunFolder
+
+BEANS = 6
+SCORES = ("f1", "f2", "reached", "targets", "hold_error_cm")
+
+
+def demo(
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A new folder. [default: runs/demo-DATE-TIME]")
+    ] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Run the whole method on virtual beans, in about a minute.
+
+    Six beans are photographed and tracked, a model is fitted and a controller evolved. It then
+    steers a new bean through the paper's three targets over ROS topics, and so does rule.
+
+    \b
+    Example:
+      growbox demo --out runs/first
+    """
+    from plant_bringup.isolation import require_ros
+
+    require_ros()
+    from plant_report import write_report
+
+    out = out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise GrowboxError(f"{out} is not an empty folder; give --out a new one")
+    out.mkdir(parents=True, exist_ok=True)
+    model, controller, report = out / "model.npz", out / "controller.json", out / "report.html"
+    _fit(_grow(out / "tracks", seed), model)
+    _evolve(model, controller, seed)
+    runs = {
+        "evolved": _steer("4/5 Steering a new bean", str(controller), model, out / "run", seed),
+        "rule": _steer("5/5 Steering its twin by rule", "rule", model, out / "rule", seed),
+    }
+    write_report([folder.path for folder in runs.values()], report, model)
+
+    scores = {name: {key: run.summary()[key] for key in SCORES} for name, run in runs.items()}
+    if as_json:
+        terminal.print_json({**scores, "report": str(report)})
+        return
+    rows = [["virtual bean", "F1", "F2", "reached", "hold error"]]
+    for name, its in scores.items():
+        hold = "-" if its["hold_error_cm"] is None else f"{its['hold_error_cm'] * 10:.1f} mm"
+        reached = "{reached} of {targets}".format(**its)
+        rows.append([name, f"{its['f1']:.3f}", f"{its['f2']:.2f}", reached, hold])
+    terminal.print_table(rows)
+    print(f"Report: {report}")
+
+
+def _grow(folder: Path, seed: int) -> list[Path]:
+    from joblib import Parallel, cpu_count, delayed
+
+    from plant_bringup.nursery import SMALL_RIG, grow_and_track
+
+    jobs = (
+        delayed(grow_and_track)(seed * BEANS + bean, SMALL_RIG, folder / f"bean{bean + 1}.csv")
+        for bean in range(BEANS)
+    )
+    tracks: list[Path] = []
+    with terminal.progress("1/5 Photographing and tracking six beans", BEANS) as show:
+        for track in Parallel(min(BEANS, cpu_count()), return_as="generator")(jobs):
+            tracks.append(track)
+            show(len(tracks))
+    return tracks
+
+
+def _fit(tracks: list[Path], out: Path) -> None:
+    from plant_bringup.nursery import SMALL_RIG
+    from plant_core.importing import import_track
+    from plant_sim.fitting import fit_model
+    from plant_sim.models import save_model
+
+    with terminal.progress("2/5 Fitting a model", 1) as show:
+        model, _ = fit_model([import_track(track, SMALL_RIG) for track in tracks], SMALL_RIG)
+        save_model(out, model)
+        show(1)
+
+
+def _evolve(model: Path, out: Path, seed: int) -> None:
+    from plant_evolve.evolution import Evolution
+
+    evolution = Evolution(model, seed=seed)
+    with terminal.progress("3/5 Evolving a controller", evolution.generations) as show:
+        evolution.run(out, show)
+
+
+def _steer(label: str, controller: str, model: Path, out: Path, seed: int) -> "RunFolder":
+    from plant_bringup.nursery import SMALL_RIG
+    from plant_bringup.preparing import Request
+    from plant_bringup.running import run
+    from plant_sim.evaluation import unseen_seeds
+
+    (bean,) = unseen_seeds(seed, 1)
+    request = Request("sim", out, SMALL_RIG, controller, model=model, render=True, seed=bean)
+    with terminal.progress(label, None) as show:
+        return run(request, show)

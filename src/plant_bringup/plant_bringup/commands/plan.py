@@ -1,0 +1,110 @@
+"""growbox plan"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from plant_bringup import terminal
+from plant_bringup.commands.options import AsJson, RigFile, Seed
+from plant_core.errors import GrowboxError
+
+if TYPE_CHECKING:
+    from plant_sim.plan import Outlook
+
+MOST_SUGGESTIONS = 6
+
+
+def plan(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model from growbox fit.")],
+    controller: Annotated[
+        str, Option(metavar="FILE|rule", help="The controller that will steer.")
+    ] = "rule",
+    targets: Annotated[
+        Path | None, Option(metavar="FILE", help="Targets file. [default: the paper's three]")
+    ] = None,
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The map of what can be reached: .png, .pdf or .svg.")
+    ] = Path("reach.png"),
+    seed: Seed = 0,
+    rig: RigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rate targets on a model before spending a plant.
+
+    Prints each target's chance and arrival time, with a nearby point for an unlikely one, and
+    draws a map of what can be reached.
+
+    \b
+    Example:
+      growbox plan model.npz --controller controller.json --targets targets.csv --out reach.png
+    """
+    from plant_controller import load
+    from plant_core.files import check_output
+    from plant_core.rig import load_rig
+    from plant_core.tasks import PAPER_TASK, read_task
+    from plant_report.pictures import save_reach_map
+    from plant_sim.models import load_model
+    from plant_sim.plan import LIKELY, Planner, label
+
+    if out.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise GrowboxError(f"{out} is not a picture's name; end --out in .png, .pdf or .svg")
+    if controller == "alternate":
+        raise GrowboxError("alternate does not steer to targets; give a controller file or rule")
+    check_output(out, model, targets, rig)
+    box, fitted = load_rig(rig), load_model(model)
+    task = read_task(targets) if targets else PAPER_TASK
+    planner = Planner(fitted.memory or fitted.tables, load(controller, box), box, seed)
+    with terminal.progress("Mapping what can be reached", 100) as show:
+        reach = planner.reach_map(fitted.tables, show)
+    with terminal.progress("Rating the targets", len(task.targets)) as show:
+        outlooks = planner.outlook(task)
+        better: dict[int, Outlook] = {}
+        for index in [i for i, o in enumerate(outlooks) if o.chance < LIKELY][:MOST_SUGGESTIONS]:
+            nearest = planner.nearest_reachable(task, index, reach)
+            if nearest and nearest.chance > outlooks[index].chance:
+                better[index] = nearest
+            show(index + 1)
+    suggested = [outlook.target.point_cm for outlook in better.values()]
+    save_reach_map(reach.x_cm, reach.y_cm, reach.chances, task, suggested, out)
+
+    if fitted.memory is None:
+        terminal.note(f"{model} knows neither lag nor stem length, so its chances are rough")
+    if as_json:
+        rated = [
+            _figures(outlook) | {"nearest": _figures(better[i]) if i in better else None}
+            for i, outlook in enumerate(outlooks)
+        ]
+        terminal.print_json({"targets": rated, "map": str(out)})
+        return
+    rows = [["target (cm)", "chance", "arrives at (8 in 10)", "nearest likelier point"]]
+    for i, outlook in enumerate(outlooks):
+        cells = f"{outlook.chance:.0%}", _arrival(outlook), _suggestion(better.get(i))
+        rows.append([label(i, outlook.target), *cells])
+    terminal.print_table(rows)
+    print(f"Map: {out}")
+
+
+def _figures(outlook: "Outlook") -> dict[str, object]:
+    x, y = outlook.target.point_cm
+    return {
+        "name": outlook.target.name,
+        "x_cm": x,
+        "y_cm": y,
+        "chance": outlook.chance,
+        "arrival_min": outlook.arrival_min,
+        "arrival_range_min": outlook.arrival_range_min,
+    }
+
+
+def _arrival(outlook: "Outlook") -> str:
+    if outlook.arrival_min is None or outlook.arrival_range_min is None:
+        return "-"
+    early, late = outlook.arrival_range_min
+    return f"{outlook.arrival_min / 60:.0f} h ({early / 60:.0f} to {late / 60:.0f})"
+
+
+def _suggestion(outlook: "Outlook | None") -> str:
+    return (
+        "({:g}, {:g}): {:.0%}".format(*outlook.target.point_cm, outlook.chance) if outlook else ""
+    )

@@ -1,0 +1,104 @@
+"""Scoring controllers on the same simulated plants."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from plant_controller import Controller, load
+from plant_controller.generation import target_maker
+from plant_controller.model_file import read_tables
+from plant_controller.sequence import Scores
+from plant_controller.steering import Steering
+from plant_controller.tip_tables import TipTables
+from plant_core.intervals import Estimate, estimate, share
+from plant_core.rig import Rig
+from plant_core.tasks import PAPER_TASK, Task
+from plant_sim.episodes import episode
+from plant_sim.plant import Plant
+from plant_sim.plants import BEAN, plant_maker
+
+MOST_EPISODES = 100_000
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Means over plants; None where no plant gave anything to measure."""
+
+    f1: Estimate | None
+    f1_worst: float | None
+    f2: Estimate | None
+    share_reached: Estimate | None
+    hold_error_cm: Estimate | None
+    path_error_cm: Estimate | None
+    share_untouched: Estimate | None
+    f1_over_rule: Estimate | None
+
+
+def compare(
+    names: Sequence[str],
+    plant: str,
+    rig: Rig,
+    task: Task | None = None,
+    episodes: int = 100,
+    seed: int = 0,
+    on_progress: Callable[[int], None] = lambda done: None,
+) -> dict[str, Figures]:
+    """Score controllers and `rule` on the same plants, targets and detector noise.
+
+    Without a task, beans get the paper's targets and a model's plants get generated ones.
+    """
+    controllers = {name: load(name, rig) for name in (*names, "rule")}
+    make_plant = plant_maker(plant, rig)
+    tables = None if task or plant == BEAN else read_tables(Path(plant))
+    scores: dict[str, list[Scores]] = {name: [] for name in controllers}
+    for done, plant_seed in enumerate(unseen_seeds(seed, episodes), start=1):
+        its_task = generated_task(tables, plant_seed) if tables else task or PAPER_TASK
+        for name, controller in controllers.items():
+            scores[name].append(
+                score(controller, make_plant(plant_seed), its_task, rig, plant_seed)
+            )
+        on_progress(done)
+    return {name: summarise(plants, scores["rule"]) for name, plants in scores.items()}
+
+
+def generated_task(tables: TipTables, seed: int) -> Task:
+    """Make each target from the one before, so that they do not depend on the controller."""
+    next_target = target_maker(tables, seed)
+    points = [tables.start_cm]
+    while (point := next_target(points[-1])) is not None:
+        points.append(point)
+    return Task.through(*points[1:])
+
+
+def unseen_seeds(seed: int, episodes: int) -> range:
+    """Return plant seeds that neither the demo nor any tuning has used."""
+    first = 1_000_000 + seed * MOST_EPISODES
+    return range(first, first + episodes)
+
+
+def score(controller: Controller, plant: Plant, task: Task, rig: Rig, seed: int) -> Scores:
+    """Steer one plant to the end, seen through the detector's noise."""
+    steering = Steering(controller, task, rig)
+    deque(episode(plant, steering, seed, with_stems=bool(task.obstacles)), maxlen=0)
+    return steering.scores()
+
+
+def summarise(plants: Sequence[Scores], under_rule: Sequence[Scores]) -> Figures:
+    """Sum up one controller's plants. `under_rule` holds the same plants, in the same order."""
+    touched = [plant.touched for plant in plants if plant.touched is not None]
+    gains = [
+        ours.f1 - rules.f1
+        for ours, rules in zip(plants, under_rule, strict=True)
+        if ours.f1 is not None and rules.f1 is not None
+    ]
+    return Figures(
+        f1=estimate((plant.f1 for plant in plants), most=1),
+        f1_worst=min((plant.f1 for plant in plants if plant.f1 is not None), default=None),
+        f2=estimate((plant.f2 for plant in plants), 0, 1),
+        share_reached=share(sum(p.reached for p in plants), sum(p.targets for p in plants)),
+        hold_error_cm=estimate((plant.hold_error_cm for plant in plants), least=0),
+        path_error_cm=estimate((plant.path_error_cm for plant in plants), least=0),
+        share_untouched=share(touched.count(False), len(touched)),
+        f1_over_rule=estimate(gains),
+    )

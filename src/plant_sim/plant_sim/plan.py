@@ -1,0 +1,191 @@
+"""What a controller can reach, worked out on a model before a plant is spent."""
+
+import copy
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from plant_controller.base import Alternate, Controller
+from plant_controller.memory import MemoryModel
+from plant_controller.predictive import memory_of
+from plant_controller.steering import Steering
+from plant_controller.tip_tables import TipTables
+from plant_core.geometry import Floats, as_point
+from plant_core.rig import Rig
+from plant_core.tasks import Target, Task
+from plant_core.tracks import Track
+from plant_sim.episodes import episode
+from plant_sim.forecast import catch_up
+from plant_sim.memory import MemoryPlant
+from plant_sim.models import load_model
+from plant_sim.plant import Plant
+from plant_sim.plants import PlantMaker
+from plant_sim.rollout import arrivals
+from plant_sim.tip_plant import TipPlant
+
+LIKELY = 0.9
+HOPELESS = 0.2
+MARGIN_CM = 2.0
+KERNEL_TARGETS = 12
+"""Longer lists are stepped in Python, as the kernel's work grows with the list at every step."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    plants: int
+    plants_a_cell: int
+    cells_across: int
+    candidates: int
+
+
+COMPILED, STEPPED = Effort(1024, 64, 41, 400), Effort(64, 10, 11, 12)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    target: Target
+    chance: float
+    """Of being reached in its turn, with the stem clear of every obstacle."""
+    arrival_min: float | None
+    """The median run time of arrival, among plants that arrive."""
+    arrival_range_min: tuple[float, float] | None
+    """Eight in ten of those arrive between these times."""
+
+
+@dataclass(frozen=True)
+class ReachMap:
+    """The chance of each point as a plant's only target, as `chances[y, x]`."""
+
+    x_cm: Floats
+    y_cm: Floats
+    chances: Floats
+
+
+class Planner:
+    def __init__(
+        self, model: MemoryModel | TipTables, controller: Controller, rig: Rig, seed: int = 0
+    ) -> None:
+        self._model, self._controller, self._rig, self._seed = model, controller, rig, seed
+
+    @classmethod
+    def for_run(cls, controller: Controller, model_file: Path | None, rig: Rig) -> "Planner | None":
+        """Plan on a run's model file, or else on the model that its controller carries."""
+        if isinstance(controller, Alternate):
+            return None
+        fitted = load_model(model_file) if model_file else None
+        model = (fitted.memory or fitted.tables) if fitted else memory_of(controller)
+        return cls(model, controller, rig) if model else None
+
+    def outlook(self, task: Task, history: Track | None = None) -> list[Outlook]:
+        """Rate each target: for a new plant, or for the one whose run so far is `history`."""
+        if not task.targets:
+            return []
+        times = self._arrivals([task], self._effort(task).plants, history)[0]
+        return list(map(_outlook, task.targets, times.T))
+
+    def reach_map(self, tables: TipTables, on_progress: Callable[[int], None]) -> ReachMap:
+        """Map a little past where the tracks behind `tables` went. Progress is in percent."""
+        effort = self._effort(Task())
+        half_width = np.abs(tables.span_cm).max() + MARGIN_CM
+        spacing = math.ceil(20 * half_width / (effort.cells_across - 1)) / 10
+        x_cm = spacing * (np.arange(effort.cells_across) - effort.cells_across // 2)
+        y_cm = np.arange(round(tables.start_cm[1], 1), tables.ceiling_cm + 2 * MARGIN_CM, spacing)
+        points = _grid(x_cm, y_cm)
+        chances: list[float] = []
+        for some in np.array_split(points, 1 if effort is COMPILED else len(y_cm)):
+            tasks = [Task.through(as_point(point)) for point in some]
+            chances += self._last_chances(tasks, effort.plants_a_cell).tolist()
+            on_progress(100 * len(chances) // len(points))
+        return ReachMap(x_cm, y_cm, np.reshape(chances, (len(y_cm), len(x_cm))))
+
+    def nearest_reachable(self, task: Task, index: int, reach: ReachMap) -> Outlook | None:
+        """Return the nearest likely point to put in a target's place, or else the likeliest."""
+        effort, wanted = self._effort(task), task.targets[index]
+        points = _grid(reach.x_cm, reach.y_cm)[reach.chances.ravel() > LIKELY * reach.chances.max()]
+        if index:
+            points = points[points[:, 1] > task.targets[index - 1].point_cm[1]]
+        points = points[np.argsort(np.hypot(*(points - wanted.point_cm).T))[: effort.candidates]]
+        if not len(points):
+            return None
+        moved = (Target(point_cm=as_point(point.round(2)), name=wanted.name) for point in points)
+        tasks = [task.model_copy(update={"targets": (*task.targets[:index], m)}) for m in moved]
+        chances = self._last_chances(tasks, effort.plants_a_cell * 2)
+        # The first to pass may only be lucky, so it needs some margin, and is then rated afresh.
+        best = int(np.minimum(chances, (1 + 2 * LIKELY) / 3).argmax())
+        return self.outlook(tasks[best])[-1]
+
+    def _effort(self, task: Task) -> Effort:
+        plain = not (task.obstacles or task.path_cm) and len(task.targets) <= KERNEL_TARGETS
+        return COMPILED if isinstance(self._model, MemoryModel) and plain else STEPPED
+
+    def _last_chances(self, tasks: list[Task], plants: int) -> Floats:
+        return np.asarray(np.isfinite(self._arrivals(tasks, plants)[..., -1]).mean(axis=1))
+
+    def _arrivals(self, tasks: list[Task], plants: int, history: Track | None = None) -> Floats:
+        """Return the run time of each arrival, or NaN, as (tasks, plants, targets)."""
+        model, rig = self._model, self._rig
+        if isinstance(model, MemoryModel) and self._effort(tasks[0]) is COMPILED:
+            points = np.array([[target.point_cm for target in task.targets] for task in tasks])
+            return arrivals(model, self._controller, rig, points, plants, self._seed, history)
+        return np.array([self._stepped(task, plants, history) for task in tasks])
+
+    def _stepped(self, task: Task, plants: int, history: Track | None) -> Floats:
+        model, rig = self._model, self._rig
+        start_min = float(history.time_min[-1]) if history and len(history.time_min) else 0.0
+        rest = rig.model_copy(update={"duration_h": rig.duration_h - start_min / 60})
+        steering = Steering(copy.deepcopy(self._controller), task, rest)
+        make_plant: PlantMaker
+        if isinstance(model, MemoryModel):
+            belief, _ = catch_up(model, steering.controller, rig, history)
+            make_plant = partial(MemoryPlant, model, belief=belief)
+        else:
+            seen = history.tip_cm[np.isfinite(history.tip_cm[:, 0])] if history else []
+            now = replace(model, start_cm=as_point(seen[-1])) if len(seen) else model
+            make_plant = partial(TipPlant, now)
+        seeds = range(self._seed * plants, (self._seed + 1) * plants)
+        return start_min + np.array(
+            [_steer(make_plant(s), copy.deepcopy(steering), s) for s in seeds]
+        )
+
+
+def label(index: int, target: Target) -> str:
+    return "{} ({:g}, {:g})".format(target.name or f"target {index + 1}", *target.point_cm)
+
+
+def hopeless_targets(
+    controller: Controller, model_file: Path | None, task: Task, rig: Rig
+) -> list[str]:
+    """Return a warning for each target that a new run is very unlikely to reach."""
+    planner = Planner.for_run(controller, model_file, rig)
+    return [
+        f"{label(index, outlook.target)} has a {outlook.chance:.0%} chance on the model; "
+        "growbox plan suggests a point within reach"
+        for index, outlook in enumerate(planner.outlook(task) if planner else [])
+        if outlook.chance < HOPELESS
+    ]
+
+
+def _steer(plant: Plant, steering: Steering, seed: int) -> list[float]:
+    """Return when each target was reached, or NaN if it was not before the stem touched."""
+    obstacles = bool(steering.task.obstacles)
+    for _ in episode(plant, steering, seed, with_stems=obstacles):
+        if obstacles and steering.scores().touched:
+            break
+    attempts = steering.sequence.attempts
+    return [(a.ended_min or 0.0) if a.state == "reached" else math.nan for a in attempts]
+
+
+def _outlook(target: Target, times: Floats) -> Outlook:
+    arrived = times[np.isfinite(times)]
+    if not len(arrived):
+        return Outlook(target, 0.0, None, None)
+    early, median, late = np.quantile(arrived, (0.1, 0.5, 0.9)).tolist()
+    return Outlook(target, len(arrived) / len(times), median, (early, late))
+
+
+def _grid(x_cm: Floats, y_cm: Floats) -> Floats:
+    return np.stack(np.meshgrid(x_cm, y_cm), axis=-1).reshape(-1, 2)
