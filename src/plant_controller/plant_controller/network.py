@@ -28,12 +28,12 @@ Singles = Any
 """One 32-bit float or the kernel's sixteen, or a row of either."""
 
 ZERO, HALF, ONE, SATURATED = map(np.float32, (0, 0.5, 1, 18))
-PADE = np.float32(7680), np.float32(960), np.float32(48)
+PADE = np.float32(120 * 8**3), np.float32(60 * 8**2), np.float32(12 * 8)
 
 
 def sigmoid(x: Singles) -> Singles:
     """Return 1 / (1 + exp(-x)) within 3e-6, from the cubic Padé approximant of exp(x / 4)."""
-    x = min(max(x, -SATURATED), SATURATED)
+    x = abs(x + SATURATED) - abs(x - SATURATED)  # Twice x, with its size limited.
     square = x * x
     even, odd = PADE[0] + PADE[2] * square, x * (PADE[1] + square)
     up, down = even + odd, even - odd

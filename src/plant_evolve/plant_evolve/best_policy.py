@@ -90,11 +90,9 @@ def _near_cells(mean: Floats, deviation: Floats, cells: int, hops: int) -> tuple
 
 def _rewards(x: Floats, course: Floats) -> tuple[Floats, Floats]:
     """Split each target's progress into what is settled as it begins, and as it ends."""
-    places, column = np.unique(x, return_inverse=True)
-    here, target, previous = places[:, None], course[1:, 0], course[:-1, 0]
-    way, in_f1 = np.vectorize(progress), np.array([1, 0, 1, 0])
-    parts = way(target, previous, here, target), way(target, previous, target, here)
-    begin, end = (part[column, :, None] * in_f1 for part in parts)
+    here, target, previous = x[:, None], course[1:, 0], course[:-1, 0]
+    parts = progress(target, previous, here, target), progress(target, previous, target, here)
+    begin, end = (part[..., None] * (1, 0, 1, 0) for part in parts)
     return begin, end
 
 
@@ -106,8 +104,8 @@ def _endings(
     gain = np.zeros((cells, targets + 1, 4), np.float32)
     landing = np.column_stack([np.arange(cells * targets).reshape(cells, -1), np.full(cells, -1)])
     for target in reversed(range(targets)):
-        hit = np.asarray(reached(x, y, *course[target + 1]))  # type: ignore[arg-type]
-        over = hit | outgrown(y, course[target + 1, 1])  # type: ignore[arg-type]
+        hit = reached(x, y, *course[target + 1])
+        over = hit | outgrown(y, course[target + 1, 1])
         earned = end[:, target] + hit[:, None] * (0, 1, 0, 1) + gain[:, target + 1]
         if target + 1 < targets:
             earned += begin[:, target + 1]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plant_controller import generation, network, scoring, tip_tables
+from plant_controller import arithmetic, generation, network, scoring, tip_tables
 from plant_controller.generation import MOST_TARGETS, Terrain, next_target
 from plant_controller.network import INPUTS, activate, lights_right, sense
 from plant_controller.scoring import f1, outgrown, progress, reached
@@ -21,7 +21,7 @@ from plant_sim.tip_plant import moved
 
 for _function in (
     *(network.sigmoid, sense, activate, lights_right, moved),
-    *(scoring.in_line, reached, outgrown, progress, f1),
+    *(arithmetic.least, arithmetic.most, scoring.in_line, reached, outgrown, progress, f1),
     *(tip_tables.cell, generation.walk, next_target),
 ):
     shared(_function)
