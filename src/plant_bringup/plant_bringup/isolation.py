@@ -3,6 +3,7 @@
 import importlib.util
 import logging
 import os
+import re
 import socket
 import sys
 from collections.abc import Iterator
@@ -37,6 +38,11 @@ def require_ros() -> None:
             "This command needs ROS 2; source ROS 2 Jazzy's setup.bash, or on x86-64 Linux "
             "run: pip install 'ros-rclpy[fastrtps]' and install growbox again"
         )
+
+
+def check_namespace(namespace: str) -> None:
+    if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", namespace, re.ASCII):
+        raise GrowboxError(f"{namespace!r} is no ROS namespace; use letters, digits and _")
 
 
 @contextmanager

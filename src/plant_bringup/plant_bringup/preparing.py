@@ -82,6 +82,11 @@ def resolve(request: Request) -> Setup:
         raise GrowboxError("Targets are generated from a model; give --model FILE")
     if settings.mode == "sim" and settings.photos and settings.plant != BEAN:
         raise GrowboxError(f"{plant} is a model, which cannot be drawn; leave out --render")
+    if request.mode == "real" and not old:
+        from plant_bringup.readiness import check_ready
+
+        path = None if isinstance(request.rig, Rig) else request.rig
+        check_ready(rig, path, request.out, settings.record)
     return Setup(settings=settings, controller=controller_file, model=model)
 
 
@@ -95,15 +100,16 @@ def prepared(out: Path, setup: Setup) -> Iterator[RunFolder]:
     with _locked(out):
         _refuse_finished(folder)
         files = {folder.controller_file: setup.controller, folder.model_file: setup.model}
-        if folder.settings_file.exists():
+        copies = [file for file, content in files.items() if content and not file.exists()]
+        is_new = not folder.settings_file.exists()
+        if not is_new:
             _refuse_changes(out, setup_of(folder), setup)
             folder.start(setup.settings)
             folder.add_event(Event(kind="resume", frame=folder.count()))
         else:
             _refuse_strangers(folder, files)
-            for file, content in files.items():
-                if content is not None:
-                    write_whole(file, content)
+            for file in copies:
+                write_whole(file, files[file] or b"")
             folder.start(setup.settings)
             for edit in setup.edits:
                 folder.add_event(edit)
@@ -111,7 +117,8 @@ def prepared(out: Path, setup: Setup) -> Iterator[RunFolder]:
         try:
             yield folder
         except GrowboxError:
-            _undo_if_empty(folder)
+            if is_new:
+                _undo_if_empty(folder, copies)
             raise
 
 
@@ -150,7 +157,7 @@ def _refuse_changes(out: Path, begun: Setup, asked: Setup) -> None:
         settings, rig = setup.settings, setup.settings.rig
         lamps = [(lamp.name, lamp.x_cm, lamp.y_cm) for lamp in rig.lamps]
         return {
-            "mode": (settings.mode, settings.photos, settings.bag),
+            "mode": (settings.mode, settings.photos, settings.bag, settings.topic),
             "rig": (rig.step_min, lamps, rig.view),
             "controller": setup.controller or settings.controller,
             "targets": (settings.task, settings.generate_targets),
@@ -166,12 +173,12 @@ def _refuse_changes(out: Path, begun: Setup, asked: Setup) -> None:
         )
 
 
-def _undo_if_empty(folder: RunFolder) -> None:
+def _undo_if_empty(folder: RunFolder, copies: list[Path]) -> None:
     """Let a run that failed before its first step be tried again with other settings."""
     if folder.count() == 0 and not any(folder.photos.iterdir()) and not folder.bag.exists():
         folder.photos.rmdir()
         made = (folder.steps_file, folder.events_file, folder.health_file, folder.clock_file)
-        for file in (*made, folder.settings_file):
+        for file in (*made, *copies, folder.settings_file):
             file.unlink(missing_ok=True)
 
 

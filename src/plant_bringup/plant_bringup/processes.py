@@ -89,7 +89,7 @@ def supervise(
     environment: dict[str, str],
     on_poll: Callable[[], None] = lambda: None,
 ) -> None:
-    """Keep the processes going until the run is finished. A stop signal raises as Ctrl-C does."""
+    """Keep the processes going until the run is finished, or a signal asks for a stop."""
     first_size = folder.steps_file.stat().st_size
     with stop_signals() as heard:
         try:
@@ -101,8 +101,11 @@ def supervise(
                 time.sleep(POLL_S)
         finally:
             _stop(processes)
-    if not folder.finished:
-        raise KeyboardInterrupt
+
+
+def gives_up(status: int | None, under_way: bool) -> bool:
+    """Before the first step someone is there to read why. Later the plant comes first."""
+    return status in (1, REFUSED) and not under_way
 
 
 def _tend(
@@ -115,8 +118,7 @@ def _tend(
     status = process.running.poll()
     if (status is None and not _hangs(process, folder)) or folder.finished:
         return
-    # Before the first step someone is there to read why. Later the plant comes first.
-    if process.name == TOGETHER or (status in (1, REFUSED) and not under_way):
+    if process.name == TOGETHER or gives_up(status, under_way):
         raise GrowboxError(_last_words(process.name, status, folder))
     process.bury()
     how = "hung" if status is None else f"ended with status {status}"

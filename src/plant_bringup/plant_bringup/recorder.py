@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 from rclpy.serialization import deserialize_message, serialize_message
@@ -46,7 +47,11 @@ class RecorderNode(GrowboxNode):
         self._saved_ns: int | None = None
         self._result: tuple[float, dict[str, Any]] | None = None
         self._saved = self.publisher(topics.SAVED)
-        self._bag = None
+        self._keeper = self._bag = None
+        if self._settings.mode == "real":
+            from plant_bringup.keeper import Keeper
+
+            self._keeper = Keeper(self._run, self.rig, self._settings.speed or 1.0)
         setup = String(data=setup_of(self._run).model_dump_json())
         self.publisher(topics.SETUP).publish(setup)
         if self._settings.record:
@@ -68,6 +73,11 @@ class RecorderNode(GrowboxNode):
         now = time.monotonic()
         for name in self._health.fall_silent(now):
             self._tell_of(name)
+        if self._keeper is not None:
+            for subject, problem in self._keeper.problems().items():
+                self.fault_if(subject, problem)
+            for name, health in self._health.nodes.items():
+                self._keeper.notify(name, health.level, health.message)
         if now >= self._health_due:
             self._write_health()
         self._flush_bag()
@@ -78,8 +88,11 @@ class RecorderNode(GrowboxNode):
                 self._bag.close()
 
     def _record(self, topic: Topic, data: bytes) -> None:
-        if self._bag is not None:
+        if self._bag is not None and self._has_room(data):
             self._bag.add(self.resolve_topic_name(topic.name), topic, data)
+
+    def _has_room(self, data: bytes) -> bool:
+        return self._keeper is None or self._keeper.room_for(len(data))
 
     def _hear_photo(self, data: bytes) -> None:
         self._record(topics.PHOTO, data)
@@ -110,13 +123,17 @@ class RecorderNode(GrowboxNode):
             if self._settings.photos and seen.status != NO_PHOTO and not file.exists():
                 if data is None:
                     continue
-                with self._writing("photos"):
-                    jpeg = deserialize_message(data, topics.PHOTO.type).data.tobytes()
-                    write_whole(file, jpeg, sync=self._sync)
+                self._save_photo(file, data)
             self._flush_bag()
             del self._asked[stamp_ns]
             self._saved_ns = stamp_ns
             self._saved.publish(messages.header(stamp_ns))
+
+    def _save_photo(self, file: Path, data: bytes) -> None:
+        if self._has_room(data):
+            with self._writing("photos"):
+                jpeg = deserialize_message(data, topics.PHOTO.type).data.tobytes()
+                write_whole(file, jpeg, sync=self._sync)
 
     def _flush_bag(self) -> None:
         if self._bag is not None:
@@ -139,6 +156,8 @@ class RecorderNode(GrowboxNode):
         health = self._health.nodes[name]
         if health.level in ("error", "stale"):
             self.log_event("fault", f"{name}: {health.message}")
+            if self._keeper is not None:
+                self._keeper.notify(name, health.level, health.message)
         self._health_due = 0.0
 
     def _write_health(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from plant_bringup.graph import graph
-from plant_bringup.isolation import require_ros, run_environment
+from plant_bringup.isolation import check_namespace, require_ros, run_environment
 from plant_bringup.preparing import Request, prepared, resolve
 from plant_bringup.processes import apart, supervise, together
 from plant_bringup.setups import Setup
@@ -23,24 +23,34 @@ def run(request: Request, on_progress: Progress = lambda steps: None) -> RunFold
 
 
 def carry_out(out: Path, setup: Setup, on_progress: Progress, namespace: str = "") -> RunFolder:
-    with prepared(out, setup) as folder, run_environment(setup.settings.rig.network) as environment:
+    check_namespace(namespace)
+    with run_environment(setup.settings.rig.network) as environment, prepared(out, setup) as folder:
         if setup.settings.mode == "real":
             processes = apart(folder, graph(folder), namespace)
         else:
             processes = together(folder, namespace)
         supervise(folder, processes, environment, _Onlooker(folder, on_progress).look)
         wrap_up(folder)
+    if not folder.finished:
+        raise KeyboardInterrupt
     return folder
 
 
 def wrap_up(folder: RunFolder) -> None:
-    """Write a finished run's report."""
-    try:
-        from plant_report import write_report
+    """After the nodes have stopped: the report, the last copy to the NAS and the last word."""
+    if folder.finished:
+        try:
+            from plant_report import write_report
 
-        write_report([folder.path], folder.report_file)
-    except Exception as error:
-        log.warning("The run is whole, but has no report (%s); try growbox report", error)
+            write_report([folder.path], folder.report_file)
+        except Exception as error:
+            log.warning("The run is whole, but has no report (%s); try growbox report", error)
+    settings = folder.settings()
+    if settings.mode == "real":
+        from plant_bringup.keeper import Keeper
+
+        if undone := Keeper(folder, settings.rig).finish():
+            log.warning("%s", undone)
 
 
 class _Onlooker:

@@ -90,3 +90,20 @@ class RunClock:
             with contextlib.suppress(OSError):
                 write_whole(self._file, self._anchor.model_dump_json())
         return stamp_ns
+
+
+class Pace:
+    """Keeps a simulation or a replay to a speed. Without one, every step is due at once."""
+
+    poll_s = 0.02
+
+    def __init__(self, speed: float | None) -> None:
+        self._speed = speed or math.inf
+        self._due = -math.inf
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def took(self, minutes: float) -> None:
+        # After a stall the pace starts afresh, without a burst of steps.
+        self._due = max(self._due, time.monotonic() - 2 * self.poll_s) + minutes * 60 / self._speed

@@ -15,7 +15,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, JointState
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, UVCoordinate
 
-from plant_core.geometry import STEM_POINTS, Point, Shares
+from plant_core.geometry import STEM_POINTS, Point, Shares, from_ros
 from plant_core.rig import Rig
 from plant_core.sightings import Sighting
 from plant_core.topics import FRAME
@@ -44,8 +44,7 @@ def position(point_cm: Sequence[float]) -> Position:
 
 
 def point_of(place: Position) -> Point:
-    # Rounding undoes the error of dividing by 100, so a tip arrives exactly as it was sent.
-    return round(-100 * place.y, 12) + 0.0, round(100 * place.z, 12) + 0.0
+    return from_ros(place.y, place.z)
 
 
 def point_message(stamp_ns: int, point_cm: Point) -> PointStamped:

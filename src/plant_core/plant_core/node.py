@@ -1,6 +1,7 @@
 """What every growbox node shares: parameters, topics, diagnostics and a clean end."""
 
 import contextlib
+import faulthandler
 import os
 import sys
 import time
@@ -29,6 +30,7 @@ Value = TypeVar("Value", bool, int, float, str)
 
 TICK_S = 1.0
 WAKE_S = 0.2
+HUNG_S = 60.0
 
 
 class GrowboxNode(Node):  # type: ignore[misc]
@@ -71,7 +73,8 @@ class GrowboxNode(Node):  # type: ignore[misc]
 
     def publisher(self, topic: Topic) -> Any:
         # A latched publisher keeps one message, so that a restarted node hears no old commands.
-        qos = topic.qos(latched=topic.latched, depth=1 if topic.latched else topic.queue)
+        kept = topic.latched or topic.shown
+        qos = topic.qos(latched=kept, depth=1 if kept else topic.queue)
         quiet = PublisherEventCallbacks(use_default_callbacks=False)
         return self.create_publisher(topic.type, topic.name, qos, event_callbacks=quiet)
 
@@ -164,6 +167,11 @@ def spin(nodes: Sequence[GrowboxNode], until: Callable[[], bool]) -> None:
         executor.shutdown()
 
 
+def _die_if_hung() -> None:
+    """Unless called again in time, print where the process hangs and exit, to be restarted."""
+    faulthandler.dump_traceback_later(HUNG_S, exit=True)
+
+
 def run_nodes(make: Callable[[], Iterable[GrowboxNode]]) -> None:
     """Be the whole process of these nodes."""
     with stop_signals() as heard, contextlib.ExitStack() as closing:
@@ -171,6 +179,8 @@ def run_nodes(make: Callable[[], Iterable[GrowboxNode]]) -> None:
         closing.callback(rclpy.shutdown)
         try:
             nodes = [closing.enter_context(contextlib.closing(node)) for node in make()]
+            nodes[0].every(HUNG_S / 4, _die_if_hung)
+            _die_if_hung()
             spin(nodes, lambda: bool(heard))
         except GrowboxError as error:
             print(f"growbox: {error}", file=sys.stderr)

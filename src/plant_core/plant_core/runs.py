@@ -49,6 +49,7 @@ class RunSettings(BaseModel):
     """Whether steps begin with a photo; a simulation or a replay may give only tips."""
     record: bool = False
     bag: Path | None = None
+    topic: str = ""
     """In a replay: what is played."""
 
 

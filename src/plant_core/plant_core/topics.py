@@ -25,6 +25,8 @@ class Topic:
     latched: bool = False
     """Whether a node that starts late is given the last message."""
     queue: int = 50
+    shown: bool = False
+    """Whether a viewer that asks is given the last message, so as not to wait for a step."""
 
     def qos(self, *, latched: bool, depth: int) -> QoSProfile:
         # Always reliable: best effort loses most large photos, and there is one in five minutes.
@@ -34,7 +36,7 @@ class Topic:
 
 PHOTO = Topic("camera/image_raw/compressed", CompressedImage, queue=4)
 CAMERA_INFO = Topic("camera/camera_info", CameraInfo, latched=True)
-STEM = Topic("plant/stem", Marker)
+STEM = Topic("plant/stem", Marker, shown=True)
 TIP = Topic("plant/tip", PoseStamped, queue=1000)
 TARGET = Topic("plant/target", PointStamped, latched=True, queue=1000)
 COMMAND = Topic("lights/command", JointState, latched=True, queue=1000)
@@ -45,7 +47,7 @@ EDITS = Topic("run/edits", String, latched=True)
 RESULT = Topic("run/result", String, latched=True)
 PATH = Topic("plant/path", Path, latched=True, queue=1)
 MARKERS = Topic("plant/markers", MarkerArray, latched=True, queue=1)
-OVERLAY = Topic("detector/overlay", Image, queue=1)
+OVERLAY = Topic("detector/overlay", Image, queue=1, shown=True)
 CLICKED_POINT = Topic("clicked_point", PointStamped)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray)
 CLOCK = Topic("/clock", Clock, queue=1)

@@ -1,6 +1,5 @@
 """The sim node: a plant that grows by `lights/state`, in place of the camera or the detector."""
 
-import time
 from itertools import pairwise
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from rosgraph_msgs.msg import Clock
 
 from plant_core import messages, topics
+from plant_core.clock import Pace
 from plant_core.geometry import Shares, as_point
 from plant_core.node import GrowboxNode, run_node
 from plant_core.sender import StepSender
@@ -19,7 +19,6 @@ from plant_sim.plants import BEAN, plant_maker
 
 FIRST_STAMP_NS = 10**9
 """Not zero, which to ROS means that there is no time yet."""
-PACE_S = 0.02
 
 
 class SimNode(GrowboxNode):
@@ -28,7 +27,7 @@ class SimNode(GrowboxNode):
         plant = self.parameter("plant", BEAN, "bean, or a model file")
         self._seed = self.parameter("seed", 0, "Which plant grows", (0, 2**63 - 1))
         render = self.parameter("render", False, "Publish photos of the bean instead of its tip")
-        self._speed = self.parameter(
+        speed = self.parameter(
             "speed", 0.0, "Simulated seconds per second; 0 is as fast as possible", (0.0, 1e9)
         )
         self._plant = plant_maker(plant, self.rig)(self._seed)
@@ -40,13 +39,14 @@ class SimNode(GrowboxNode):
         self._frame = 0
         self._lit: Shares = {}
         self._next_lit: Shares | None = None
-        self._due: float | None = None
+        self._pace = Pace(speed)
+        self._begun = False
         self._catch_up()
         self._clock_ticks = self.publisher(topics.CLOCK)
         self._sender = StepSender(self, photos=render)
         self._sender.on_saved = self._advance
         self.subscribe(topics.STATE, self._hear_state)
-        self._pace = self.every(PACE_S, self._advance)
+        self.every(self._pace.poll_s, self._advance)
 
     @property
     def _stamp_ns(self) -> int:
@@ -63,20 +63,13 @@ class SimNode(GrowboxNode):
             self._advance()
 
     def _advance(self) -> None:
-        now = time.monotonic()
-        if self._due is not None:
+        if self._begun:
             saved = self._sender.saved or self.folder is None
-            if self._next_lit is None or not saved or now < self._due:
+            if self._next_lit is None or not saved or not self._pace.is_due():
                 return
             self._grow(self._next_lit)
-        if self._speed:
-            # After a stall the pace starts afresh, without a burst of steps.
-            self._due = (
-                max(self._due or now, now - 2 * PACE_S) + self.rig.step_min * 60 / self._speed
-            )
-        else:
-            self._due = now
-            self._pace.cancel()
+        self._begun = True
+        self._pace.took(self.rig.step_min)
         self._next_lit = None
         self._show()
 

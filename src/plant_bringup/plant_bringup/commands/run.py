@@ -11,6 +11,10 @@ from plant_core.errors import GrowboxError
 
 RunOut = Annotated[Path, Option(metavar="DIR", help="Run folder. An unfinished run is resumed.")]
 Namespace = Annotated[str, Option(metavar="NAME", help="ROS namespace for the nodes and topics.")]
+Speed = Annotated[
+    float | None,
+    Option(metavar="N", help="Plant seconds per real second. [default: as fast as possible]"),
+]
 Record = Annotated[bool, Option("--record", help="Also write a rosbag2 bag, in DIR/bag.")]
 
 
@@ -46,10 +50,7 @@ def run(
     render: Annotated[
         bool, Option("--render", help="Simulate photos for the detector, not only tips.")
     ] = False,
-    speed: Annotated[
-        float | None,
-        Option(metavar="N", help="Simulated seconds per second. [default: as fast as possible]"),
-    ] = None,
+    speed: Speed = None,
     seed: Annotated[
         int | None,
         Option(min=0, max=2**63 - 1, metavar="N", help="Which plant and targets. [default: 0]"),

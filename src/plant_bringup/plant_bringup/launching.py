@@ -1,0 +1,163 @@
+"""The launch files' one body: the same folder, graph and isolation as `growbox run`."""
+
+import math
+import os
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnProcessExit, OnProcessStart, OnShutdown
+from launch_ros.actions import Node
+
+from launch import LaunchDescription
+from plant_bringup.graph import graph
+from plant_bringup.isolation import CONFIG, check_namespace, run_environment
+from plant_bringup.preparing import Request, prepared, resolve
+from plant_bringup.processes import gives_up
+from plant_bringup.running import wrap_up
+from plant_bringup.setups import Setup
+from plant_core.errors import GrowboxError
+from plant_core.runs import RunFolder
+
+Mode = Literal["sim", "real", "replay"]
+
+RESPAWN_S = 1.0
+SWITCHES = {
+    "record": "Also write a rosbag2 bag",
+    "rviz": "Open RViz with growbox's layout",
+    "render": "Simulate photos for the detector, not only tips",
+    "generate_targets": "Draw targets from the model as the plant grows",
+}
+TEXTS = {
+    "rig": "Rig file; empty for the paper's rig, or the one that the run or bag has",
+    "controller": "Controller file, rule or alternate; empty for rule, or the run's or bag's",
+    "targets": "Targets file; empty for the paper's three, or the run's or bag's",
+    "namespace": "ROS namespace for the nodes and topics",
+    "model": "The plant's model file, for forecasts and the report",
+    "plant": "What grows: bean, or a model file",
+    "seed": "Which plant grows, and which targets are drawn",
+    "speed": "Plant seconds per second; empty for as fast as possible",
+    "topic": "The topic to play; empty for photos, or else tips",
+}
+REQUIRED = {
+    "output": "Run folder; an unfinished run in it is resumed",
+    "bag": "A bag's folder or file, MCAP or sqlite3",
+}
+SHARED = ("output", "rig", "controller", "targets", "record", "rviz", "namespace")
+ARGUMENTS = {
+    "sim": (*SHARED, "plant", "render", "speed", "model", "generate_targets", "seed"),
+    "real": (*SHARED, "model", "generate_targets", "seed"),
+    "replay": ("bag", *SHARED, "topic", "speed"),
+}
+
+
+def describe(mode: Mode) -> LaunchDescription:
+    start = OpaqueFunction(function=partial(_start, mode))
+    return LaunchDescription([*map(_declare, ARGUMENTS[mode]), start])
+
+
+def _declare(name: str) -> DeclareLaunchArgument:
+    if name in SWITCHES:
+        choices = ["true", "false", "True", "False"]
+        about = {"default_value": "false", "description": SWITCHES[name], "choices": choices}
+        return DeclareLaunchArgument(name, **about)
+    if name in REQUIRED:
+        return DeclareLaunchArgument(name, description=REQUIRED[name])
+    return DeclareLaunchArgument(name, default_value="", description=TEXTS[name])
+
+
+def _start(mode: Mode, context: Any) -> list[Any]:
+    given = {name: _value(name, context.launch_configurations[name]) for name in ARGUMENTS[mode]}
+    out, rviz, namespace = given.pop("output"), given.pop("rviz"), given.pop("namespace") or ""
+    check_namespace(namespace)
+    setup = _setup(mode, out, given)
+    held = ExitStack()
+    folder = held.enter_context(prepared(out, setup))
+    environment = held.enter_context(run_environment(setup.settings.rig.network))
+    node = partial(Node, namespace=namespace or None, env=environment, output="screen")
+    nodes = [
+        node(
+            package=spec.package,
+            executable=spec.name,
+            parameters=[{**spec.parameters, "parent": os.getpid()}],
+            respawn=True,
+            respawn_delay=RESPAWN_S,
+        )
+        for spec in graph(folder)
+    ]
+    actions = [*_Ending(folder, held, nodes).handlers(), *nodes]
+    if rviz:
+        layout = ["-d", str(CONFIG / "growbox.rviz")]
+        actions.append(node(package="rviz2", executable="rviz2", arguments=layout))
+    return actions
+
+
+def _value(name: str, text: str) -> Any:
+    if name in SWITCHES:
+        return text.lower() == "true"
+    if name in ("output", "bag", "rig", "targets", "model") and text:
+        # The shell leaves a ~ alone after :=
+        return Path(text).expanduser()
+    if name not in ("seed", "speed") or not text:
+        return os.path.expanduser(text) or None  # noqa: PTH111
+    if name == "seed" and text.isdecimal():
+        return int(text)
+    if name == "speed" and text.replace(".", "", 1).isdecimal() and 0 < float(text) < math.inf:
+        return float(text)
+    raise GrowboxError(f"{name} is {text!r}; give a number such as 600")
+
+
+def _setup(mode: Mode, out: Path, given: dict[str, Any]) -> Setup:
+    given = {name: value for name, value in given.items() if value is not None}
+    if mode != "replay":
+        return resolve(Request(mode, out, **given))
+    from plant_bringup.replaying import Replay, resolve_replay
+
+    return resolve_replay(Replay(**given))[0]
+
+
+class _Ending:
+    """Shuts down when the run is finished or cannot start, and wraps up after the last node."""
+
+    def __init__(self, folder: RunFolder, held: ExitStack, nodes: list[Any]) -> None:
+        self._folder, self._held, self._nodes = folder, held, nodes
+        self._first_count = folder.count()
+        self._running = 0
+        self._ended = False
+        self._failure: GrowboxError | None = None
+
+    def handlers(self) -> list[Any]:
+        is_ours = self._nodes.__contains__
+        handlers = (
+            OnProcessStart(target_action=is_ours, on_start=self._started),
+            OnProcessExit(target_action=is_ours, on_exit=self._exited),
+            OnShutdown(on_shutdown=lambda event, context: self._end_if_all_stopped()),
+        )
+        return [RegisterEventHandler(handler) for handler in handlers]
+
+    def _started(self, event: Any, context: Any) -> None:
+        self._running += 1
+
+    def _exited(self, event: Any, context: Any) -> list[Any]:
+        self._running -= 1
+        if context.is_shutdown:
+            self._end_if_all_stopped()
+            return []
+        if gives_up(event.returncode, under_way=self._folder.count() > self._first_count):
+            self._failure = GrowboxError(
+                f"{event.process_name} could not start; see its line above"
+            )
+        elif not self._folder.finished:
+            return []
+        return [Shutdown(reason=str(self._failure or "the run is finished"))]
+
+    def _end_if_all_stopped(self) -> None:
+        if self._running or self._ended:
+            return
+        self._ended = True
+        with self._held:
+            if self._failure is not None:
+                raise self._failure  # Only an exception makes ros2 launch's own status non-zero.
+            wrap_up(self._folder)

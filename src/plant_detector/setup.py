@@ -1,0 +1,19 @@
+from setuptools import find_packages, setup
+
+NAME = "plant_detector"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    packages=find_packages(exclude=["test"]),
+    package_data={NAME: ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    entry_points={"console_scripts": ["detector = plant_detector.node:main"]},
+    options={
+        "install": {"install_scripts": f"$base/lib/{NAME}"},
+        "develop": {"script_dir": f"$base/lib/{NAME}"},
+    },
+)
