@@ -37,6 +37,11 @@ def as_point(pair: ArrayLike) -> Point:
     return float(x), float(y)
 
 
+def from_ros(left_m: float, up_m: float) -> Point:
+    # Rounding undoes the error of dividing by 100, so a tip arrives exactly as it was sent.
+    return round(-100 * left_m, 12) + 0.0, round(100 * up_m, 12) + 0.0
+
+
 def line_length(points: Floats) -> float:
     return float(np.hypot(*np.diff(points, axis=0).T).sum())
 
