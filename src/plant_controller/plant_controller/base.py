@@ -20,6 +20,10 @@ class Controller(ABC):
         """Let a step pass in which no tip was seen, and after which `lit` shines."""
 
 
+def lies_right(tip_x: float, target_x: float) -> bool:
+    return target_x > tip_x
+
+
 class Rule(Controller):
     """Light the side that the target is on."""
 
@@ -27,7 +31,7 @@ class Rule(Controller):
         self._sides = rig.sides
 
     def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
-        return {self._sides[bool(target_cm[0] > tip_cm[0])]: 1.0}
+        return {self._sides[bool(lies_right(tip_cm[0], target_cm[0]))]: 1.0}
 
 
 class Alternate(Controller):

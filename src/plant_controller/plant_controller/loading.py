@@ -6,12 +6,14 @@ from pathlib import Path
 from plant_controller.base import Alternate, Controller, Rule
 from plant_controller.controller_file import ControllerFile, damaged, read_controller_file
 from plant_controller.network import NetworkController
+from plant_controller.predictive import Predictive
 from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
 
 BUILT_IN = {"rule": Rule, "alternate": Alternate}
 KINDS: dict[str, Callable[[ControllerFile, Rig], Controller]] = {
     "network": NetworkController.from_file,
+    "predictive": Predictive.from_file,
 }
 
 

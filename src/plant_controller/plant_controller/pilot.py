@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from plant_controller.loading import load
+from plant_controller.predictive import memory_of
 from plant_controller.steering import Decision, Steering
 from plant_core.geometry import Point, Shares, View, as_point
 from plant_core.runs import EDITS, Event, RunFolder, Step
@@ -29,7 +30,8 @@ def steering_for(folder: RunFolder) -> Steering:
         from plant_controller.model_file import read_tables
 
         next_target = target_maker(read_tables(folder.model_file), settings.seed)
-    return Steering(controller, settings.task, settings.rig, next_target)
+    model = memory_of(controller, folder.model_file if folder.model_file.exists() else None)
+    return Steering(controller, settings.task, settings.rig, next_target, model)
 
 
 def in_the_box(point_cm: Point | None) -> bool:
@@ -126,7 +128,7 @@ class Pilot:
         fields = ("id", "name", "point_cm", "state", "began_min", "ended_min", "closest_cm")
         attempts = self.steering.sequence.attempts
         return {
-            **dataclasses.asdict(self.steering.sequence.scores()),
+            **dataclasses.asdict(self.steering.scores()),
             "steps": self.frame,
             "duration_min": self.last.seen.time_min if self.last else 0.0,
             "attempts": [{name: getattr(a, name) for name in fields} for a in attempts],

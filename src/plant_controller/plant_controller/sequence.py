@@ -56,6 +56,10 @@ class Scores:
     reached: int
     targets: int
     hold_error_cm: float | None
+    path_error_cm: float | None = None
+    clearance_cm: float | None = None
+    """The least gap between the stem and any obstacle."""
+    touched: bool | None = None
 
 
 class TargetSequence:

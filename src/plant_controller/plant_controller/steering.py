@@ -1,15 +1,23 @@
 """One plant's closed loop, a step at a time. The node and `evaluate` both drive this."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from plant_controller.base import Alternate, Controller
-from plant_controller.sequence import TargetSequence
+from plant_controller.detour import MOST_GOALS, Detour
+from plant_controller.gap_check import GapCheck
+from plant_controller.memory import MemoryModel
+from plant_controller.predictive import Predictive
+from plant_controller.sequence import Scores, TargetSequence
+from plant_controller.shapes import Clearance, PathGuide
 from plant_core.geometry import Floats, Point, Shares
 from plant_core.rig import Rig
 from plant_core.tasks import Task
 
 HOLD_BLIND_STEPS = 3
+MOST_MISSED_STEPS = 2000
+NEAR_CM = 1.5
+"""A target this little above the tip takes over from a path."""
 
 NextTarget = Callable[[Point], Point | None]
 """Makes a target from the tip, or returns None when there is no room for another."""
@@ -26,10 +34,19 @@ class Decision:
 
 
 class Steering:
-    """Deterministic, so feeding it a run's steps again restores its whole state."""
+    """Deterministic, so feeding it a run's steps again restores its whole state.
+
+    Given a `model`, it also checks the plant against that model's forecasts. Only a controller
+    that carries a model steers round obstacles; for the others they are only scored.
+    """
 
     def __init__(
-        self, controller: Controller, task: Task, rig: Rig, next_target: NextTarget | None = None
+        self,
+        controller: Controller,
+        task: Task,
+        rig: Rig,
+        next_target: NextTarget | None = None,
+        model: MemoryModel | None = None,
     ) -> None:
         controller.reset()
         self.controller = controller
@@ -37,47 +54,99 @@ class Steering:
         self.rig = rig
         self.sequence = TargetSequence(task.targets)
         self._next_target = next_target
+        self._path = PathGuide(task.path_cm) if task.path_cm else None
+        self._clearance = Clearance(task.obstacles) if task.obstacles else None
+        self._detour = None
+        if task.obstacles and isinstance(controller, Predictive):
+            self._detour = Detour(controller.model, task.obstacles, rig.step_min)
+        self._gap_check = GapCheck(model, rig) if model else None
         self._even = dict.fromkeys(rig.sides, 0.5)
         self._command = self._even
         self._blind_steps = 0
+        self._time_min: float | None = None
+        self._height_cm = 0.0
 
     def step(
         self, time_min: float, tip_cm: Point | None, stem_cm: Floats | None = None
     ) -> Decision:
         """Decide on a frame taken `time_min` into the run; `tip_cm` is None if it shows no tip."""
+        self._pass_missed_steps(time_min)
         self._blind_steps = self._blind_steps + 1 if tip_cm is None else 0
         if tip_cm is not None:
-            self._observe(time_min, tip_cm)
-        target = self.sequence.current
+            self._observe(time_min, tip_cm, stem_cm)
+        target_id, goal = self._goal()
         finished = time_min + self.rig.step_min / 2 >= self.rig.duration_h * 60
         if isinstance(self.controller, Alternate):
             self._command = self.controller.at(time_min)
-        elif tip_cm is not None and target is not None:
-            self._command = self.controller.decide(tip_cm, target.point_cm)
+        elif tip_cm is not None and goal is not None:
+            self._command = self.controller.decide(tip_cm, self._aim(goal, stem_cm))
         else:
             # Even light keeps the plant growing without bending it either way.
-            if target is None or self._blind_steps > HOLD_BLIND_STEPS:
+            if goal is None or self._blind_steps > HOLD_BLIND_STEPS:
                 self._command = self._even
             self.controller.skip(self._command)
             ended = any(attempt.ended_min is not None for attempt in self.sequence.attempts)
-            finished |= target is None and ended
-        return Decision(
-            command={} if finished else self._command,
-            target_id=target.id if target else None,
-            target_cm=target.point_cm if target else None,
-            finished=finished,
-            alerts=self._alerts(),
+            finished |= goal is None and (ended or self._path is not None)
+        alerts = self._alerts()
+        if self._gap_check:
+            self._gap_check.light(self._command)
+        return Decision({} if finished else self._command, target_id, goal, finished, alerts)
+
+    def scores(self) -> Scores:
+        clearance = self._clearance.least_cm if self._clearance else None
+        return replace(
+            self.sequence.scores(),
+            path_error_cm=self._path.error_cm if self._path else None,
+            clearance_cm=clearance,
+            touched=None if clearance is None else clearance < 0,
         )
 
-    def _observe(self, time_min: float, tip_cm: Point) -> None:
+    def _pass_missed_steps(self, time_min: float) -> None:
+        """After a gap the light is unknown, and most likely was even or off."""
+        before, self._time_min = self._time_min, time_min
+        steps = 1 if before is None else round((time_min - before) / self.rig.step_min)
+        for _ in range(min(steps - 1, MOST_MISSED_STEPS)):
+            self.controller.skip(self._even)
+            if self._gap_check:
+                self._gap_check.light(self._even)
+
+    def _observe(self, time_min: float, tip_cm: Point, stem_cm: Floats | None) -> None:
+        self._height_cm = max(self._height_cm, tip_cm[1])
         self.sequence.observe(time_min, tip_cm)
         while self.sequence.current is None and self._next_target is not None:
             if (point := self._next_target(tip_cm)) is None:
                 break
             self.sequence.add(point)
             self.sequence.observe(time_min, tip_cm)
+        if self._path:
+            self._path.observe(tip_cm)
+        if self._clearance:
+            self._clearance.observe(tip_cm, stem_cm)
+        if self._gap_check:
+            self._gap_check.see(tip_cm)
+
+    def _goal(self) -> tuple[int | None, Point | None]:
+        """Return the target or the point of the path to make for; a near target comes first."""
+        target, path = self.sequence.current, self._path
+        if path and not path.ended:
+            point = path.ahead()[0]
+            if target is None or target.point_cm[1] > max(point[1], self._height_cm + NEAR_CM):
+                return None, point
+        return (target.id, target.point_cm) if target else (None, None)
+
+    def _aim(self, goal: Point, stem_cm: Floats | None) -> Point:
+        controller = self.controller
+        if not (self._detour and isinstance(controller, Predictive) and controller.mind):
+            return goal
+        later = [a.point_cm for a in self.sequence.attempts if a.open and a.point_cm != goal]
+        if self._path and not self._path.ended:
+            later = sorted(later + self._path.ahead(MOST_GOALS)[1:], key=lambda point: point[1])
+        return self._detour.aim(controller.mind.belief.shoot, stem_cm, [goal, *later]), goal[1]
 
     def _alerts(self) -> tuple[str, ...]:
         if self._blind_steps > HOLD_BLIND_STEPS:
             return (f"no tip in the last {self._blind_steps} photos; look at the plant and camera",)
-        return ()
+        alerts = self._gap_check.alerts() if self._gap_check else []
+        if self._clearance and self._clearance.now_cm < 0:
+            alerts.append("the stem is touching an obstacle")
+        return tuple(alerts)

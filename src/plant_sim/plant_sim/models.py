@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plant_controller import model_file
+from plant_controller.memory import MemoryModel
 from plant_controller.tip_tables import TipTables
+from plant_sim.memory import MemoryPlant
 from plant_sim.plant import Plant
 from plant_sim.tip_plant import TipPlant
 
@@ -12,17 +14,17 @@ from plant_sim.tip_plant import TipPlant
 @dataclass(frozen=True)
 class Model:
     tables: TipTables
-    memory: None = None
+    memory: MemoryModel | None = None
 
     def plant(self, seed: int) -> Plant:
-        return TipPlant(self.tables, seed)
+        return MemoryPlant(self.memory, seed) if self.memory else TipPlant(self.tables, seed)
 
 
 def load_model(path: Path) -> Model:
     arrays = model_file.read_arrays(path)
     with model_file.as_damage(path):
-        return Model(model_file.tables_from(arrays))
+        return Model(model_file.tables_from(arrays), MemoryModel.among(arrays))
 
 
 def save_model(path: Path, model: Model) -> None:
-    model_file.write_arrays(path, model.tables, {})
+    model_file.write_arrays(path, model.tables, model.memory.arrays() if model.memory else {})

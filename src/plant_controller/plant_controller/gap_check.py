@@ -1,0 +1,90 @@
+"""The live reality-gap check: does the plant still do what the model forecasts?
+
+Three filters forecast every tip: one takes the lamps to work, and each of the others takes one to
+have died. A doubting filter that falls behind starts again from the trusting one, and one that
+gets far ahead raises the alert.
+"""
+
+import math
+
+from plant_controller import dynamics
+from plant_controller.estimator import DOUBTED_STEPS, Belief, Estimator, Trust
+from plant_controller.memory import MemoryModel
+from plant_controller.predictive import light_of
+from plant_core.geometry import Point, Shares
+from plant_core.rig import Rig
+
+TRUST = Trust(tip=1.2, jitter=1.0, drift=2.0, sway=1.5, wander=1.0)
+"""Steered plants stray further from the model than those that it was fitted to."""
+DISMISSED, CONVINCING = -1.0, 10.0
+"""Logarithms of how much better a dead lamp explains the tips."""
+TAILS = 6.0
+"""Degrees of freedom of the misses: a few wild ones prove little."""
+LEAST_GROWTH = 0.4
+"""As a share of the typical plant's."""
+SAG_CM, SAG_DEVIATIONS = 0.5, 4.0
+JUMP_SHOWN_MIN = 120.0
+
+
+class GapCheck:
+    def __init__(self, model: MemoryModel, rig: Rig) -> None:
+        self._estimator = Estimator(model, rig.step_min, TRUST)
+        self._sides = rig.sides
+        self._beliefs: dict[str | None, Belief] = {}
+        """By the lamp that is taken to be dead."""
+        self._evidence = dict.fromkeys(rig.sides, 0.0)
+        self._least_size = -math.inf
+        self._since_jump_min = math.inf
+
+    def see(self, tip_cm: Point) -> None:
+        estimator, model = self._estimator, self._estimator.model
+        if not self._beliefs:
+            self._beliefs = dict.fromkeys((None, *self._sides), estimator.first(*tip_cm))
+        likelihoods, before = {}, self._beliefs[None]
+        for dead, belief in self._beliefs.items():
+            posture = model.curves.posture(belief.shoot)
+            miss = tip_cm[0] - dynamics.tip(belief.shoot, posture)[0]
+            variance = float(estimator.links(belief, posture)[1])
+            surprise = (TAILS + 1) * math.log1p(miss * miss / variance / TAILS)
+            likelihoods[dead] = -(surprise + math.log(variance)) / 2
+            self._beliefs[dead] = estimator.correct(belief, posture, *tip_cm)
+        trusting = self._beliefs[None]
+        for lamp in self._sides if not before.doubts and not trusting.doubts else ():
+            evidence = self._evidence[lamp] + likelihoods[lamp] - likelihoods[None]
+            self._evidence[lamp] = min(evidence, 2 * CONVINCING)
+            if evidence < DISMISSED:
+                self._beliefs[lamp], self._evidence[lamp] = trusting, 0.0
+        if (
+            before.doubts == DOUBTED_STEPS
+            and abs(trusting.shoot.size - before.shoot.size)
+            + abs(trusting.shoot.x - before.shoot.x)
+            > 1
+        ):
+            self._since_jump_min = 0.0
+        size = trusting.shoot.size
+        margin = SAG_CM + SAG_DEVIATIONS * model.noise.height * size
+        self._least_size = max(self._least_size, size - margin)
+
+    def light(self, lit: Shares) -> None:
+        """Let a step pass in which `lit` should shine."""
+        estimator = self._estimator
+        for dead, belief in self._beliefs.items():
+            posture = estimator.model.curves.posture(belief.shoot)
+            shining = {lamp: share for lamp, share in lit.items() if lamp != dead}
+            self._beliefs[dead] = estimator.predict(belief, posture, light_of(shining, self._sides))
+            if dead is None:
+                typical = posture.growth_cm_min / belief.shoot.growth
+                self._least_size += LEAST_GROWTH * typical * estimator.step_min
+        self._since_jump_min += estimator.step_min
+
+    def alerts(self) -> list[str]:
+        found = [
+            f"the tip is not answering the {lamp} lamp as forecast; check that it shines"
+            for lamp, evidence in self._evidence.items()
+            if evidence > CONVINCING
+        ]
+        if self._beliefs and self._beliefs[None].shoot.size < self._least_size:
+            found.append("the tip is well below its forecast; the plant may have wilted or stalled")
+        if self._since_jump_min < JUMP_SHOWN_MIN:
+            found.append("the tip jumped away from its forecast; check that the detector has it")
+        return found

@@ -1,0 +1,110 @@
+"""The controller that uses the model with memory: it learns its plant, and plans ahead on it."""
+
+from pathlib import Path
+from typing import Annotated, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from plant_controller import planning
+from plant_controller.arithmetic import Number
+from plant_controller.base import Controller
+from plant_controller.controller_file import ControllerFile, Stored
+from plant_controller.estimator import Belief, Estimator, Trust
+from plant_controller.memory import MemoryModel
+from plant_controller.model_file import as_damage, read_arrays
+from plant_controller.planning import Style
+from plant_core.geometry import Point, Shares
+from plant_core.rig import Rig
+
+KIND = "predictive"
+
+Factor = Annotated[float, Field(gt=0, le=100)]
+
+
+class Policy(Stored):
+    """A controller file's policy of the kind `predictive`."""
+
+    trust: dict[str, Factor]
+    style: dict[str, Factor]
+    model: MemoryModel
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if (set(self.trust), set(self.style)) != (set(Trust._fields), set(Style._fields)):
+            raise ValueError("the tuning is incomplete")
+        return self
+
+
+class Mind(NamedTuple):
+    """All that the controller carries from one step to the next."""
+
+    belief: Belief
+    """About the plant at the coming photo."""
+    plan: list[Number]
+
+
+def awaken(estimator: Estimator, x: Number, y: Number) -> Mind:
+    return Mind(estimator.first(x, y), [0.0] * planning.MOVES)
+
+
+def steer(
+    mind: Mind, estimator: Estimator, style: Style, x: Number, y: Number, aim_x: Number
+) -> Mind:
+    """Take in a tip and choose the light, which is the plan's first move."""
+    posture = estimator.model.curves.posture(mind.belief.shoot)
+    belief = estimator.correct(mind.belief, posture, x, y)
+    posture = posture._replace(
+        reach_cm=posture.reach_cm * belief.shoot.reach / mind.belief.shoot.reach,
+        rate=posture.rate * belief.shoot.tempo / mind.belief.shoot.tempo,
+    )
+    plan = planning.improve(mind.plan, belief.shoot, posture, aim_x, style, estimator.step_min)
+    return Mind(estimator.predict(belief, posture, plan[0]), plan)
+
+
+def light_of(lit: Shares, sides: tuple[str, str]) -> float:
+    return lit.get(sides[1], 0.0) - lit.get(sides[0], 0.0)
+
+
+def memory_of(controller: Controller, model_file: Path | None = None) -> MemoryModel | None:
+    """Return the model that a controller carries, or else the one in a model file."""
+    if isinstance(controller, Predictive):
+        return controller.model
+    if model_file is None:
+        return None
+    arrays = read_arrays(model_file)
+    with as_damage(model_file):
+        return MemoryModel.among(arrays)
+
+
+class Predictive(Controller):
+    def __init__(self, policy: Policy, rig: Rig) -> None:
+        self.model = policy.model
+        self.estimator = Estimator(policy.model, rig.step_min, Trust(**policy.trust))
+        self.style = Style(**policy.style)
+        self.mind: Mind | None = None
+        self._sides = rig.sides
+
+    @classmethod
+    def from_file(cls, file: ControllerFile, rig: Rig) -> Self:
+        return cls(Policy.model_validate(file.policy), rig)
+
+    def reset(self) -> None:
+        self.mind = None
+
+    def carry_on(self, belief: Belief, light: float) -> None:
+        """Take over a plant that is under way."""
+        self.mind = Mind(belief, [light] * planning.MOVES)
+
+    def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
+        x, y = map(float, tip_cm)
+        mind = self.mind or awaken(self.estimator, x, y)
+        self.mind = steer(mind, self.estimator, self.style, x, y, float(target_cm[0]))
+        right = min(max(round((1 + float(self.mind.plan[0])) / 2, 3), 0.0), 1.0)
+        shares = zip(self._sides, (1 - right, right), strict=True)
+        return {lamp: share for lamp, share in shares if share}
+
+    def skip(self, lit: Shares) -> None:
+        if self.mind is not None:
+            belief, light = self.mind.belief, light_of(lit, self._sides)
+            posture = self.model.curves.posture(belief.shoot)
+            self.carry_on(self.estimator.predict(belief, posture, light), light)

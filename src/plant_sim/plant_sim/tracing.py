@@ -1,0 +1,170 @@
+"""Compiling a step function to machine code that runs sixteen plants at once.
+
+The function is called once on `Traced` values, which note each operation. So the kernel runs the
+very lines that the node runs, small NumPy matrices included, and the zeros in those matrices cost
+nothing. It compiles in a fraction of a second with Numba's own back end, and needs no cache.
+"""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import binding as llvm
+from numpy.typing import NDArray
+
+LANES = 16
+VECTOR = f"<{LANES} x float>"
+Singles = NDArray[np.float32]
+
+Step = Callable[[list[Any], list[Any]], tuple[Sequence[Any], Any]]
+"""From the state and a row of inputs to the next state, and whether the lane wants to go on."""
+
+
+class Traced:
+    """A number in every lane. Comparisons give 1 or 0, as Python's do in arithmetic."""
+
+    def __init__(self, lines: dict[str, str], text: str) -> None:
+        self._lines = lines
+        self.name = lines.setdefault(text, f"%v{len(lines)}")
+
+    def _apply(self, operation: str, a: Any, b: Any) -> Any:
+        if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
+            return NotImplemented
+        return Traced(self._lines, f"{operation} {VECTOR} {_name(a)}, {_name(b)}")
+
+    def _call(self, function: str) -> "Traced":
+        return Traced(self._lines, f"call {VECTOR} @llvm.{function}({VECTOR} {self.name})")
+
+    def _compare(self, test: str, other: Any) -> "Traced":
+        truth = self._apply(f"fcmp {test}", self, other).name
+        return Traced(self._lines, f"uitofp <{LANES} x i1> {truth} to {VECTOR}")
+
+    def __add__(self, other: Any) -> Any:
+        return self if _is(other, 0) else self._apply("fadd contract", self, other)
+
+    def __mul__(self, other: Any) -> Any:
+        if _is(other, 0):
+            return 0.0
+        return self if _is(other, 1) else self._apply("fmul contract", self, other)
+
+    def __sub__(self, other: Any) -> Any:
+        return self if _is(other, 0) else self._apply("fsub contract", self, other)
+
+    def __rsub__(self, other: Any) -> Any:
+        return self._apply("fsub contract nsz", other, self)
+
+    def __truediv__(self, other: Any) -> Any:
+        return self._apply("fdiv", self, other) if isinstance(other, Traced) else self * (1 / other)
+
+    def __rtruediv__(self, other: Any) -> Any:
+        return self._apply("fdiv", other, self)
+
+    def __pow__(self, power: float) -> Any:
+        return self._call("sqrt") if power == 0.5 else {2: self}[int(power)] * self
+
+    def __neg__(self) -> Any:
+        return 0 - self
+
+    def __abs__(self) -> "Traced":
+        return self._call("fabs")
+
+    def __gt__(self, other: Any) -> "Traced":
+        return self._compare("ogt", other)
+
+    def __ge__(self, other: Any) -> "Traced":
+        return self._compare("oge", other)
+
+    def __lt__(self, other: Any) -> "Traced":
+        return self._compare("olt", other)
+
+    def __le__(self, other: Any) -> "Traced":
+        return self._compare("ole", other)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a traced function cannot branch")
+
+    __radd__ = __add__
+    __rmul__ = __and__ = __mul__
+
+
+class Kernel:
+    def __init__(self, step: Step, fields: int, inputs: int) -> None:
+        self._fields, self._inputs = fields, inputs
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+            llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=1, jit=True
+        )
+        module = llvm.parse_assembly(_program(step, fields, inputs))
+        self._engine = llvm.create_mcjit_compiler(module, machine)
+        self._engine.finalize_object()
+        signature = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
+        self._run = signature(self._engine.get_function_address("run"))
+
+    def run(self, state: Singles, inputs: Singles) -> None:
+        """Step a state of (fields, LANES) in place through inputs of (steps, inputs, LANES).
+
+        It ends early when no lane wants to go on, and lets other threads run meanwhile.
+        """
+        shapes = state.shape, inputs.shape[1:]
+        plain = all(a.dtype == np.float32 and a.flags.c_contiguous for a in (state, inputs))
+        if shapes != ((self._fields, LANES), (self._inputs, LANES)) or not plain:
+            raise ValueError("the arrays do not fit the kernel")
+        if len(inputs):
+            self._run(state.ctypes.data, inputs.ctypes.data, len(inputs))
+
+
+def _program(step: Step, fields: int, inputs: int) -> str:
+    lines: dict[str, str] = {}
+
+    def place(base: str, index: int) -> str:
+        return Traced(lines, f"getelementptr {VECTOR}, ptr {base}, i64 {index}").name
+
+    def loaded(base: str, count: int) -> list[Traced]:
+        places = [place(base, index) for index in range(count)]
+        return [Traced(lines, f"load {VECTOR}, ptr {at}, align 4") for at in places]
+
+    before = loaded("%state", fields)
+    after, going = step(before.copy(), loaded("%row", inputs))
+    stores = [
+        f"store {VECTOR} {_name(new)}, ptr {place('%state', index)}, align 4"
+        for index, (old, new) in enumerate(zip(before, after, strict=True))
+        if new is not old
+    ]
+    body = "\n".join([*(f"{name} = {text}" for text, name in lines.items()), *stores])
+    return f"""
+        declare {VECTOR} @llvm.sqrt({VECTOR})
+        declare {VECTOR} @llvm.fabs({VECTOR})
+        declare i1 @llvm.vector.reduce.or(<{LANES} x i1>)
+        define i1 @step(ptr noalias %state, ptr noalias %row) noinline alignstack(64) {{
+            {body}
+            %going = fcmp ogt {VECTOR} {_name(going)}, zeroinitializer
+            %any = call i1 @llvm.vector.reduce.or(<{LANES} x i1> %going)
+            ret i1 %any
+        }}
+        define void @run(ptr %state, ptr %inputs, i64 %steps) {{
+        start:
+            br label %loop
+        loop:
+            %done = phi i64 [0, %start], [%next, %loop]
+            %row = getelementptr [{inputs} x {VECTOR}], ptr %inputs, i64 %done
+            %going = call i1 @step(ptr %state, ptr %row)
+            %next = add i64 %done, 1
+            %more = icmp slt i64 %next, %steps
+            %again = and i1 %going, %more
+            br i1 %again, label %loop, label %end
+        end:
+            ret void
+        }}"""
+
+
+def _is(value: Any, number: int) -> bool:
+    return not isinstance(value, Traced | np.ndarray) and bool(value == number)
+
+
+def _name(value: Any) -> str:
+    if isinstance(value, Traced):
+        return value.name
+    bits = np.float64(np.float32(value)).view(np.uint64)
+    return f"splat (float 0x{int(bits):016X})"
