@@ -28,6 +28,8 @@ MEASURES = (
     Measure("f1", "F1", most=1),
     Measure("f2", "F2", least=0, most=1),
     Measure("hold_error_cm", "Hold error (mm)", 10, 1, least=0),
+    Measure("path_error_cm", "Path error (mm)", 10, 1, least=0),
+    Measure("clearance_cm", "Clearance (mm)", 10, 1),
 )
 
 

@@ -20,7 +20,7 @@ from plant_report.run import Run
 def save_figures(report: Report, folder: Path, on_progress: Callable[[int], None]) -> None:
     """Save each of a report's figures as PDF and SVG, one column or one page wide."""
     taken: set[str] = set()
-    for title, chart, width_in in _figures(report):
+    for title, chart, width_in in figures_of(report):
         name = re.sub(r"\W+", "-", title.replace("Δ", "d").lower())[-60:].strip("-")
         name += f"-{len(taken)}" if name in taken else ""
         taken.add(name)
@@ -51,7 +51,7 @@ def save_reach_map(
     paper.save(replace(chart, scale=scale, note="Predicted by the model"), out, width_in=4.8)
 
 
-def _figures(report: Report) -> Iterator[tuple[str, Chart, float]]:
+def figures_of(report: Report) -> Iterator[tuple[str, Chart, float]]:
     for section in report.sections:
         prefix = f"{section.run.name} " if report.comparison else ""
         yield f"{prefix}path", section.path, paper.COLUMN_IN

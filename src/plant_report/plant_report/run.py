@@ -8,7 +8,7 @@ import numpy as np
 
 from plant_controller.base import Rule
 from plant_controller.pilot import Pilot
-from plant_controller.sequence import Attempt, Scores
+from plant_controller.sequence import Attempt, Scores, TargetSequence
 from plant_controller.steering import Steering
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Floats, Point
@@ -71,12 +71,16 @@ class Run:
         return Series(table[:, 0], table[:, 1:3], table[:, 3:5], table[:, 5:])
 
     @property
+    def sequence(self) -> TargetSequence:
+        return self._pilot.steering.sequence
+
+    @property
     def attempts(self) -> list[Attempt]:
-        return self._pilot.steering.sequence.attempts
+        return self.sequence.attempts
 
     @property
     def scores(self) -> Scores:
-        return self._pilot.steering.sequence.scores()
+        return self._pilot.steering.scores()
 
     @property
     def minutes(self) -> float:

@@ -12,7 +12,7 @@ from plant_core.geometry import Floats, Point
 from plant_core.tasks import Task
 from plant_report import photos
 from plant_report.chart import Area, Axis, Chart, Dots, Extent, Label, Line, Mark
-from plant_report.palette import GREEN, GREY, INK, PURPLE, VERMILLION, lamp_colours
+from plant_report.palette import GREEN, GREY, INK, VERMILLION, lamp_colours
 from plant_report.run import NOWHERE, Run
 
 MARGIN_CM = 2.0
@@ -74,7 +74,7 @@ def last_photo_chart(run: Run, extent: Extent) -> Chart:
 
 def shape_marks(task: Task) -> Iterator[Mark]:
     for disc in task.obstacles:
-        yield Area(disc.centre_cm + CIRCLE * disc.radius_cm, PURPLE, 0.55, "obstacle")
+        yield Area(disc.centre_cm + CIRCLE * disc.radius_cm, VERMILLION, 0.4, "obstacle")
     if task.path_cm:
         yield Line(np.array(task.path_cm), INK, 1.2, dashed=True, legend="drawn path")
 

@@ -15,19 +15,28 @@ from plant_report.live.access import Access
 from plant_report.live.server import WatchServer
 from plant_sim.bean import Bean
 from plant_sim.episodes import alternating_track, episode
-from plant_sim.models import Model, save_model
+from plant_sim.fitting import fit_model
+from plant_sim.models import save_model
 from plant_sim.render import Renderer
-from plant_sim.tip_model import fit_tip_model
 
 RIG = Rig(camera=Camera(width=640, height=480, anchor_px=(320, 430), px_per_cm=17))
 
 
 class BeanRun:
-    def __init__(self, path, task=PAPER_TASK, controller="rule", seed=1, photos=False, **settings):
+    def __init__(
+        self,
+        path,
+        task=PAPER_TASK,
+        controller="rule",
+        seed=1,
+        photos=False,
+        next_target=None,
+        **settings,
+    ):
         settings = {"mode": "sim", "plant": "bean", "rig": RIG, "photos": photos, **settings}
         self.path, self.folder, self.rig = path, RunFolder(path), settings["rig"]
         self.folder.start(RunSettings(task=task, controller=controller, seed=seed, **settings))
-        self.steering = Steering(load(controller, self.rig), task, self.rig)
+        self.steering = Steering(load(controller, self.rig), task, self.rig, next_target)
         self._bean = Bean(seed, self.rig)
         self._camera = Renderer(self.rig, seed) if photos else None
         self._moments = enumerate(episode(self._bean, self.steering, seed, with_stems=True))
@@ -72,5 +81,5 @@ def serve():
 def model_file(tmp_path_factory):
     tracks = [alternating_track(Bean(seed, RIG), RIG, seed) for seed in range(10, 14)]
     path = tmp_path_factory.mktemp("model") / "model.npz"
-    save_model(path, Model(fit_tip_model(tracks, RIG)))
+    save_model(path, fit_model(tracks, RIG)[0])
     return path

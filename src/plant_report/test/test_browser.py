@@ -77,7 +77,9 @@ def click_at(page, x_cm, y_cm):
     page.mouse.click(across[0] + x_cm * across[1], down[0] + y_cm * down[1])
 
 
-def test_a_clicked_target_survives_a_resume_and_the_tip_is_steered_to_it(page, serve, tmp_path):
+def test_a_clicked_target_survives_a_resume_and_the_tip_is_steered_to_it(
+    page, serve, tmp_path, model_file
+):
     pytest.importorskip("rclpy")
     folder = RunFolder(tmp_path / "run")
     (tmp_path / "targets.csv").write_text("x_cm,y_cm\n-3,6\n-4,9\n")
@@ -85,10 +87,11 @@ def test_a_clicked_target_survives_a_resume_and_the_tip_is_steered_to_it(page, s
         while not (folder.steps_file.exists() and folder.count()):
             assert run.poll() is None
             time.sleep(0.1)
-        page.goto(serve(folder.path))
+        page.goto(serve(folder.path, model=model_file))
         expect(page.locator("#status")).to_contain_text("Running")
         click_at(page, 2, 7)
-        expect(page.locator("#answer")).to_contain_text("need a model")
+        expect(page.locator("#answer")).to_contain_text(re.compile(r"\d% chance, expected in"))
+        assert folder.pending() == folder.events() == []
         page.get_by_label("Name").fill("clicked")
         page.get_by_role("button", name="Add target").click()
         expect(page.locator("#targets li", has_text="3 clicked")).to_contain_text("waiting")
@@ -97,6 +100,7 @@ def test_a_clicked_target_survives_a_resume_and_the_tip_is_steered_to_it(page, s
             page.get_by_label(f"Remove target {number}").click()
             expect(page.locator("#events")).to_contain_text(f"Target {number}")
         expect(page.locator("#decision")).to_contain_text("aiming at target 3")
+        expect(page.locator("#scene .legend")).to_contain_text("forecast")
         expect(page.locator("#health")).to_contain_text("controller")
     with simulation(folder.path) as run:
         assert run.wait() == 0

@@ -12,7 +12,7 @@ from scipy import stats
 from plant_controller.controller_file import ControllerFile, Origin, write_controller_file
 from plant_core.errors import GrowboxError
 from plant_core.runs import Event
-from plant_core.tasks import PAPER_TASK, Task
+from plant_core.tasks import PAPER_TASK, Obstacle, Task
 from plant_report import write_report
 from plant_report.comparison import MEASURES
 from plant_report.pictures import save_reach_map, save_run_picture
@@ -90,6 +90,22 @@ def test_a_run_that_collects_data_gets_no_scores(start_run, report):
     page = report(start_run(task=Task(), controller="alternate").advance())
     assert "F1" not in words(page.body)
     assert {"Path of the tip", "Lamps"} <= set(captions(page))
+
+
+def test_a_path_and_obstacles_are_drawn_and_scored(start_run, report):
+    in_the_way = Obstacle(centre_cm=(0, 4), radius_cm=1)
+    run = start_run(task=Task(path_cm=((0, 3), (1, 7)), obstacles=(in_the_way,))).advance()
+    page = report(run)
+    assert f"Path error {run.steering.scores().path_error_cm * 10:.1f} mm" in words(page)
+    assert "Obstacles touched" in words(page)
+    assert "obstacle drawn path" in words(page.select_one(".legend"))
+
+
+def test_generated_targets_are_recovered_from_the_steps(start_run):
+    made = iter([(1.0, 4.0), (-1.0, 6.0)])
+    run = start_run(task=Task(), next_target=lambda tip: next(made, None)).advance()
+    assert [attempt.state for attempt in Run(run.path).attempts] == ["reached"] * 2
+    assert Run(run.path).attempts == run.steering.sequence.attempts
 
 
 def test_damaged_extras_cost_only_their_own_part(start_run, report):

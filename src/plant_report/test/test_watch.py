@@ -1,6 +1,8 @@
 import http.client
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,9 +13,11 @@ import pytest
 
 from plant_core.errors import GrowboxError
 from plant_core.runs import Event
+from plant_core.tasks import Task
 from plant_report.live.access import Access
 from plant_report.live.server import WatchServer
-from plant_report.live.watch import Watch
+from plant_report.live.watch import NewTarget, Watch
+from plant_sim.models import Model, load_model, save_model
 
 TOKEN = "a-token-for-this-test"
 JSON = {"Content-Type": "application/json"}
@@ -120,6 +124,7 @@ def test_a_port_in_use_is_one_line(start_run, serve):
 def test_a_poll_sends_the_drawings_only_when_something_changed(start_run):
     run = start_run().advance(5)
     watch = Watch(run.path)
+    settled(watch)
     version = watch.state()["version"]
     assert set(watch.state(have=version)["parts"]) == {"status", "health"}
     for change in (lambda: run.advance(1), lambda: run.folder.add_event(Event(kind="gap"))):
@@ -127,6 +132,48 @@ def test_a_poll_sends_the_drawings_only_when_something_changed(start_run):
         state = watch.state(have=version)
         assert "scene" in state["parts"]
         version = state["version"]
+
+
+def settled(watch):
+    """Return the page's parts once the forecast for this step is on it."""
+    while "Working out" in (parts := watch.state()["parts"])["targets"]:
+        time.sleep(0.02)
+    return parts
+
+
+def test_chances_come_from_the_model_and_the_run_so_far(start_run, model_file):
+    run = start_run().advance(300)
+    watch = Watch(run.path, model_file)
+    parts = settled(watch)
+    assert "forecast" in parts["scene"]
+    assert "forecast" not in watch.state(frame=100)["parts"]["scene"]
+    assert int(re.search(r"(\d+)% chance", watch.chance(NewTarget(x_cm=0, y_cm=15)))[1]) > 70
+    hopeless = watch.chance(NewTarget(x_cm=14, y_cm=8.5))
+    assert hopeless.startswith("Under 1% chance. It lowers target 2")
+    expected_h = [float(hours) for hours in re.findall(r"expected in ([\d.]+)", parts["targets"])]
+    ends_h = [(a.ended_min - 299 * 5) / 60 for a in run.advance().steering.sequence.attempts[1:]]
+    assert expected_h == pytest.approx(ends_h, abs=5)
+
+
+def test_the_page_says_what_a_model_cannot_give(start_run, model_file, tmp_path):
+    run = start_run(task=Task.through((1, 4))).advance(3)
+    assert "need a model" in settled(Watch(run.path))["targets"]
+    assert "need a model" in Watch(run.path).chance(NewTarget(x_cm=0, y_cm=9))
+    save_model(run.folder.model_file, Model(load_model(model_file).tables))
+    assert re.search("% chance.*no forecast", settled(Watch(run.path))["targets"], re.S)
+    run.folder.model_file.write_text("PK")
+    assert "damaged" in settled(Watch(run.path))["targets"]
+    with pytest.raises(GrowboxError, match="does not exist"):
+        Watch(run.path, tmp_path / "absent.npz")
+
+
+def test_a_new_run_in_the_same_folder_replaces_the_old_one(start_run):
+    run = start_run().advance(20)
+    os.utime(run.folder.settings_file, (0, 0))
+    watch = Watch(run.path)
+    shutil.rmtree(run.path)
+    start_run(seed=2).advance(4)
+    assert watch.state()["last"] == 3
 
 
 def test_a_stalled_run_and_a_silent_node_are_plain_to_see(start_run):

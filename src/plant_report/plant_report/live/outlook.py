@@ -1,32 +1,127 @@
 """What the run's model expects: the tip's next hours, and each target's chance and time."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import copy
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
+from plant_controller import Controller, memory_of
+from plant_controller.pilot import steering_for
+from plant_controller.sequence import Attempt
+from plant_core.errors import GrowboxError
 from plant_core.geometry import Point
-from plant_report.chart import Mark
+from plant_core.tasks import Target, Task
+from plant_core.tracks import Track
+from plant_report.chart import Dots, Line, Mark
+from plant_report.palette import PURPLE
 from plant_report.run import Run
+from plant_sim import plan
+from plant_sim.forecast import Forecast, forecast
 
 NO_MODEL = "Chances and forecasts need a model; start growbox watch with --model FILE."
+NO_MEMORY = "This model has no memory, so its chances are rough and it gives no forecast."
+BY_THE_MODEL = "Chances are the model's. Eight in ten arrivals fall within the times in brackets."
+FORECAST_MIN = 360
+REST = 3.0
+"""Forecasts pause this many times as long as they take, however fast steps come."""
+
+
+@dataclass(frozen=True)
+class Situation:
+    """A copy of what a forecast starts from, which later steps leave alone."""
+
+    track: Track
+    open_targets: Sequence[Attempt]
 
 
 @dataclass(frozen=True)
 class Outlook:
+    note: str = "Working out the chances…"
+    targets: dict[int, plan.Outlook] = field(default_factory=dict)
+    """By target id."""
+    tips: Forecast | None = None
     serial: int = 0
-    note: str = ""
-    prospects: dict[int, str] = field(default_factory=dict)
 
     def marks(self, now_min: float) -> list[Mark]:
-        return []
+        if self.tips is None or not (ahead := self.tips.time_min >= now_min).any():
+            return []
+        way = Line(self.tips.tip_cm[:, ahead].mean(axis=0), PURPLE, 2.2, True, "forecast")
+        hours = (self.tips.time_min[-1] - now_min) / 60
+        return [way, Dots(self.tips.tip_cm[:, -1], PURPLE, 3, f"possible tips in {hours:.0f} h")]
 
 
 class Forecaster:
+    """Works only while someone asks, and in the background, so that the page never waits for it."""
+
     def __init__(self, run: Run, model: Path | None) -> None:
         self._run = run
+        self._model = model or (run.folder.model_file if run.folder.model_file.exists() else None)
+        self._outlook = Outlook()
+        self._begun_for: object = None
+        self._worker = threading.Thread()
+        self._one_at_a_time = threading.Lock()
 
     def latest(self) -> Outlook:
-        return Outlook(note=NO_MODEL)
+        """Return the last outlook, and begin another if the run has moved on."""
+        run = self._run
+        if run.finished or run.settings.controller == "alternate":
+            return Outlook(note="")
+        now = len(run.steps), [attempt.id for attempt in run.attempts if attempt.open]
+        if now != self._begun_for and not self._worker.is_alive():
+            self._begun_for = now
+            self._worker = threading.Thread(
+                target=self._renew, args=[self.situation()], daemon=True
+            )
+            self._worker.start()
+        return self._outlook
 
-    def question(self, point_cm: Point) -> Callable[[], str]:
-        return lambda: NO_MODEL
+    def situation(self, extra_cm: Point | None = None) -> Situation:
+        sequence = copy.deepcopy(self._run.sequence)
+        if extra_cm is not None:
+            sequence.add(extra_cm)
+        return Situation(self._run.track(), [a for a in sequence.attempts if a.open])
+
+    def rate(self, situation: Situation) -> dict[int, plan.Outlook] | None:
+        """Return each open target's outlook by id, or None without a model. This may be slow."""
+        with self._one_at_a_time:
+            if self._planner is None:
+                return None
+            outlooks = self._planner.outlook(self._task(situation), situation.track)
+        return {a.id: outlook for a, outlook in zip(situation.open_targets, outlooks, strict=True)}
+
+    @cached_property
+    def _controller(self) -> Controller:
+        return steering_for(self._run.folder).controller
+
+    @cached_property
+    def _planner(self) -> plan.Planner | None:
+        return plan.Planner.for_run(self._controller, self._model, self._run.rig)
+
+    def _task(self, situation: Situation) -> Task:
+        targets = tuple(Target(point_cm=attempt.point_cm) for attempt in situation.open_targets)
+        return self._run.task.model_copy(update={"targets": targets})
+
+    def _renew(self, situation: Situation) -> None:
+        began = time.monotonic()
+        try:
+            outlook = self.work_out(situation)
+        except GrowboxError as error:
+            outlook = Outlook(note=f"No chances or forecast: {error}")
+        self._outlook = replace(outlook, serial=self._outlook.serial + 1)
+        time.sleep(REST * (time.monotonic() - began))
+
+    def work_out(self, situation: Situation) -> Outlook:
+        if (targets := self.rate(situation)) is None:
+            return Outlook(NO_MODEL)
+        if (memory := memory_of(self._controller, self._model)) is None:
+            return Outlook(NO_MEMORY, targets)
+        if not np.isfinite(situation.track.tip_cm).any():
+            return Outlook(BY_THE_MODEL, targets)
+        task, rig = self._task(situation), self._run.rig
+        tips = forecast(memory, self._controller, rig, task, situation.track, FORECAST_MIN)
+        return Outlook(BY_THE_MODEL, targets, tips)

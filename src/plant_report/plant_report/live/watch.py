@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from plant_controller.model_file import read_tables
 from plant_controller.scoring import outgrown
 from plant_controller.sequence import Attempt
 from plant_core.errors import GrowboxError
@@ -15,7 +16,7 @@ from plant_core.runs import Event, NodeHealth
 from plant_core.tasks import FARTHEST_CM, MOST_ROWS
 from plant_report import page, scene, timelines
 from plant_report.chart import Mark
-from plant_report.live.outlook import Forecaster
+from plant_report.live.outlook import NO_MODEL, Forecaster
 from plant_report.palette import GREY, lamp_colours
 from plant_report.run import Run
 
@@ -25,6 +26,7 @@ ROOM_TO_AIM_CM = 18.0
 LATE_STEPS = 1.5
 SILENT_S = 30.0
 SAVING_S = 3.0
+NOTABLE_FALL = 0.1
 
 
 class NewTarget(BaseModel):
@@ -53,6 +55,8 @@ class Watch:
 
     def __init__(self, run_folder: Path, model: Path | None = None) -> None:
         self.run = Run(run_folder)
+        if model is not None:
+            read_tables(model)  # Refuses a wrong file now, and not on the page.
         self._model = model
         self._forecaster = Forecaster(self.run, model)
         self._lock = threading.Lock()
@@ -72,7 +76,8 @@ class Watch:
             context = {"run": run, "pulse": pulse, "frame": shown, "live": frame is None}
             names = PULSE_PARTS
             changes = (frame, shown, last, len(run.events), len(pending), outlook.serial)
-            flags = (run.finished, pulse.stalled, run.folder.photo(shown).exists())
+            well = [name for name, node in pulse.nodes.items() if node.level == "ok"]
+            flags = (run.finished, pulse.stalled, len(well), run.folder.photo(shown).exists())
             if (version := "-".join(map(str, changes + flags))) != have:
                 ahead = outlook.marks(run.minutes) if frame is None else []
                 context |= {"pending": pending, "outlook": outlook}
@@ -82,10 +87,21 @@ class Watch:
             return {"version": version, "last": last, "closed": self._closed(), "parts": parts}
 
     def chance(self, target: NewTarget) -> str:
+        """Say how a point would fare as a target, and which others it would put at risk."""
         with self._lock:
             self._check(target)
-            weigh = self._forecaster.question(target.point_cm)
-        return weigh()
+            forecaster, new_id, now_min = self._forecaster, len(self.run.attempts), self.run.minutes
+            as_it_is, with_it = forecaster.situation(), forecaster.situation(target.point_cm)
+        before, after = forecaster.rate(as_it_is), forecaster.rate(with_it)
+        if before is None or after is None:
+            return NO_MODEL
+        harm = {
+            other + 1: (outlook.chance, after[other].chance)
+            for other, outlook in before.items()
+            if outlook.chance - after[other].chance >= NOTABLE_FALL
+        }
+        text = page.render("live/chance.html", prospect=after[new_id], now_min=now_min, harm=harm)
+        return " ".join(text.split())
 
     def add(self, target: NewTarget) -> None:
         with self._lock:
