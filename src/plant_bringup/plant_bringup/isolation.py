@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from plant_core.errors import GrowboxError
+from plant_core.runs import RunSettings
 
 log = logging.getLogger("growbox")
 
@@ -46,27 +47,34 @@ def check_namespace(namespace: str) -> None:
 
 
 @contextmanager
-def run_environment(network: str) -> Iterator[dict[str, str]]:
+def run_environment(settings: RunSettings | None = None) -> Iterator[dict[str, str]]:
     """Yield the environment for a run's processes, on a ROS domain that no other run holds."""
     environment = _with_one_ros(dict(os.environ))
     # One thread each: the nodes' arrays are small, and every idle thread costs memory.
     environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    if network == "closed":
+    if settings and settings.open_network:
+        environment.pop("ROS_LOCALHOST_ONLY", None)
+        environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET"
+    else:
         environment = {k: v for k, v in environment.items() if k not in WAYS_OUT} | CLOSED
-    asked = environment.get("ROS_DOMAIN_ID") or "0"
-    if not asked.isdecimal() or int(asked) > LAST_DOMAIN:
-        raise GrowboxError(
-            f"ROS_DOMAIN_ID is {asked!r}; set it to a number from 0 to {LAST_DOMAIN}"
-        )
+    usual = _usual_domain()
+    # A replay keeps off the usual domain, where a lights node may have been started by hand.
+    is_live = settings is not None and settings.mode != "replay"
+    domains = [usual] * is_live + [domain for domain in SPARE_DOMAINS if domain != usual]
     with socket.socket() as claim:
-        domain = next((d for d in (int(asked), *SPARE_DOMAINS) if _claim(claim, d)), None)
+        domain = next((domain for domain in domains if _claim(claim, domain)), None)
         if domain is None:
             raise GrowboxError("Every ROS domain is held by a run on this machine; stop one")
-        if domain != int(asked):
-            log.warning(
-                "Another run holds ROS domain %s; this one has ROS_DOMAIN_ID=%d", asked, domain
-            )
-        yield environment | {"ROS_DOMAIN_ID": str(domain), "GROWBOX_USER_DOMAIN": asked}
+        if domain != usual and settings and (settings.mode == "real" or settings.speed):
+            log.warning("To hear this run, set ROS_DOMAIN_ID=%d", domain)
+        yield environment | {"ROS_DOMAIN_ID": str(domain), "GROWBOX_USER_DOMAIN": str(usual)}
+
+
+def _usual_domain() -> int:
+    text = os.environ.get("ROS_DOMAIN_ID") or "0"
+    if not text.isdecimal() or int(text) > LAST_DOMAIN:
+        raise GrowboxError(f"ROS_DOMAIN_ID is {text!r}; set it to a number from 0 to {LAST_DOMAIN}")
+    return int(text)
 
 
 def _claim(claim: socket.socket, domain: int) -> bool:

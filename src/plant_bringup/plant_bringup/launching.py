@@ -12,6 +12,7 @@ from launch.event_handlers import OnProcessExit, OnProcessStart, OnShutdown
 from launch_ros.actions import Node
 
 from launch import LaunchDescription
+from plant_bringup.forewarning import forewarn
 from plant_bringup.graph import graph
 from plant_bringup.isolation import CONFIG, check_namespace, run_environment
 from plant_bringup.preparing import Request, prepared, resolve
@@ -28,6 +29,7 @@ SWITCHES = {
     "record": "Also write a rosbag2 bag",
     "rviz": "Open RViz with growbox's layout",
     "render": "Simulate photos for the detector, not only tips",
+    "open_network": "Let other machines see the camera and switch the lamps",
     "generate_targets": "Draw targets from the model as the plant grows",
 }
 TEXTS = {
@@ -46,9 +48,10 @@ REQUIRED = {
     "bag": "A bag's folder or file, MCAP or sqlite3",
 }
 SHARED = ("output", "rig", "controller", "targets", "record", "rviz", "namespace")
+LIVE = ("model", "generate_targets", "seed", "open_network")
 ARGUMENTS = {
-    "sim": (*SHARED, "plant", "render", "speed", "model", "generate_targets", "seed"),
-    "real": (*SHARED, "model", "generate_targets", "seed"),
+    "sim": (*SHARED, "plant", "render", "speed", *LIVE),
+    "real": (*SHARED, *LIVE),
     "replay": ("bag", *SHARED, "topic", "speed"),
 }
 
@@ -75,7 +78,8 @@ def _start(mode: Mode, context: Any) -> list[Any]:
     setup = _setup(mode, out, given)
     held = ExitStack()
     folder = held.enter_context(prepared(out, setup))
-    environment = held.enter_context(run_environment(setup.settings.rig.network))
+    environment = held.enter_context(run_environment(setup.settings))
+    forewarn(folder)
     node = partial(Node, namespace=namespace or None, env=environment, output="screen")
     nodes = [
         node(

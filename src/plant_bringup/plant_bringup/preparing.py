@@ -36,6 +36,8 @@ class Request:
     seed: int | None = None
     speed: float | None = None
     record: bool = False
+    open_network: bool = False
+    """Never inherited: a resumed run is closed unless it is asked for again."""
 
 
 def choose_controller(name: str, rig: Rig) -> tuple[str, bytes | None]:
@@ -77,6 +79,7 @@ def resolve(request: Request) -> Setup:
         speed=request.speed or (old.speed if old and request.mode == "real" else None),
         photos=request.mode == "real" or request.render or (old.photos if old else False),
         record=request.record or (old.record if old else False),
+        open_network=request.open_network,
     )
     if settings.generate_targets and model is None:
         raise GrowboxError("Targets are generated from a model; give --model FILE")

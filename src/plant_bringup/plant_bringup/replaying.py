@@ -145,8 +145,7 @@ def resolve_replay(asked: Replay) -> tuple[Setup, int]:
         task = PAPER_TASK
     settings = RunSettings(
         mode="replay",
-        # A replay looks at an old experiment: it opens no network, whatever its box did.
-        rig=rig if asked.rig else rig.model_copy(update={"network": "closed"}),
+        rig=rig,
         task=task,
         controller=name,
         seed=then.settings.seed,

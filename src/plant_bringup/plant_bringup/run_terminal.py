@@ -14,7 +14,7 @@ def run_in_terminal(
     most_steps = steps or round(rig.duration_h * 60 / rig.step_min) + 1
     try:
         with terminal.progress("Steering", most_steps) as show:
-            folder = carry_out(out, setup, show, namespace)
+            folder = carry_out(out, setup, show, namespace, warn=True)
     except KeyboardInterrupt:
         terminal.note(f"Stopped. The same command resumes the run in {out}")
         raise

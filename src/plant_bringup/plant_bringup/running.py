@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
+from plant_bringup.forewarning import forewarn
 from plant_bringup.graph import graph
 from plant_bringup.isolation import check_namespace, require_ros, run_environment
 from plant_bringup.preparing import Request, prepared, resolve
@@ -22,9 +23,13 @@ def run(request: Request, on_progress: Progress = lambda steps: None) -> RunFold
     return carry_out(request.out, resolve(request), on_progress)
 
 
-def carry_out(out: Path, setup: Setup, on_progress: Progress, namespace: str = "") -> RunFolder:
+def carry_out(
+    out: Path, setup: Setup, on_progress: Progress, namespace: str = "", *, warn: bool = False
+) -> RunFolder:
     check_namespace(namespace)
-    with run_environment(setup.settings.rig.network) as environment, prepared(out, setup) as folder:
+    with run_environment(setup.settings) as environment, prepared(out, setup) as folder:
+        if warn:
+            forewarn(folder)
         if setup.settings.mode == "real":
             processes = apart(folder, graph(folder), namespace)
         else:

@@ -48,6 +48,7 @@ class RunSettings(BaseModel):
     photos: bool = True
     """Whether steps begin with a photo; a simulation or a replay may give only tips."""
     record: bool = False
+    open_network: bool = False
     bag: Path | None = None
     topic: str = ""
     """In a replay: what is played."""

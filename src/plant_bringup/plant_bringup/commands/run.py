@@ -56,6 +56,10 @@ def run(
         Option(min=0, max=2**63 - 1, metavar="N", help="Which plant and targets. [default: 0]"),
     ] = None,
     record: Record = False,
+    open_network: Annotated[
+        bool,
+        Option("--open-network", help="Let other machines see the camera and switch the lamps."),
+    ] = False,
     rig: RigFile = None,
     namespace: Namespace = "",
     as_json: AsJson = False,
@@ -90,7 +94,11 @@ def run(
         seed=seed,
         speed=speed,
         record=record,
+        open_network=open_network,
     )
     from plant_bringup.run_terminal import run_in_terminal
 
-    run_in_terminal(out, resolve(request), namespace, as_json)
+    setup = resolve(request)
+    if mode is Mode.REAL and speed and setup.settings.rig.camera.source != "footage":
+        raise GrowboxError("A living plant cannot be sped up; leave out --speed")
+    run_in_terminal(out, setup, namespace, as_json)

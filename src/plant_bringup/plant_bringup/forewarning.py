@@ -1,0 +1,38 @@
+"""Warn of targets that the model says are out of reach, before a plant is spent on them."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from plant_core.runs import RunFolder
+
+
+def forewarn(folder: RunFolder) -> None:
+    """The simulations take much memory, so they get a process that ends before the nodes start."""
+    settings = folder.settings()
+    may_have_model = folder.model_file.exists() or folder.controller_file.exists()
+    if (
+        may_have_model
+        and settings.task.targets
+        and settings.mode != "replay"
+        and not folder.count()
+    ):
+        subprocess.run(
+            [sys.executable, "-P", "-m", __name__, str(folder.path.absolute())], check=False
+        )
+
+
+def _print_warnings(folder: RunFolder) -> None:
+    from plant_controller.pilot import steering_for
+    from plant_sim.plan import hopeless_targets
+
+    steering = steering_for(folder)
+    model = folder.model_file if folder.model_file.exists() else None
+    for warning in hopeless_targets(steering.controller, model, steering.task, steering.rig):
+        print(f"Warning: {warning}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _print_warnings(RunFolder(Path(sys.argv[1])))
