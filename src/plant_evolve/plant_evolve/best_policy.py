@@ -36,7 +36,7 @@ def expected_scores(tables: TipTables, course: Floats, step_min: float, steps: i
         worths = [(lamp @ arriving).reshape(end.shape) for lamp in (left, right)]
         for worth, bar in zip(worths, barred, strict=True):
             worth += bar
-        np.maximum(*worths, out=ahead[:-1].reshape(end.shape))
+        np.maximum(worths[0], worths[1], out=ahead[:-1].reshape(end.shape))
     start = np.hypot(x - course[0, 0], y - course[0, 1]).argmin()
     totals = (begin + gain + ahead[landing])[start, 0].reshape(2, 2).tolist()
     span = np.abs(np.diff(course[:, 0])).sum()

@@ -11,25 +11,20 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core.typeconv import Conversion
-from numba.extending import (
-    intrinsic,
-    lower_builtin,
-    lower_cast,
-    models,
-    register_model,
-    type_callable,
-)
+from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
 from plant_controller.tip_tables import Singles
+
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 WIDTH = 16
 INT = ir.IntType(32)
 INTS, FLOATS = ir.VectorType(INT, WIDTH), ir.VectorType(ir.FloatType(), WIDTH)
 
 
-class Vector(types.Type):
+class Vector(types.Type):  # type: ignore[misc]
     def __init__(self, name: str, element: Any) -> None:
         self.ir = ir.VectorType(element, WIDTH)
         super().__init__(name)
@@ -64,7 +59,6 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, unit
     return builder.gep(builder.bitcast(data, unit.as_pointer()), [index])
 
 
-@lower_cast(types.Number, Vector)
 def _from_number(context: Any, builder: Any, kind: Any, _: Any, value: Any) -> Any:
     return _spread(builder, context.cast(builder, value, kind, types.float32))
 
@@ -106,6 +100,7 @@ for _function, _emit in {
     _define(_function, LANES(LANES, LANES), _emit)
 for _function, _symbol in {operator.gt: ">", operator.ge: ">=", operator.le: "<="}.items():
     _define(_function, MASK(LANES, LANES), _compare(_symbol))
+lower_cast(types.Number, Vector)(_from_number)
 _define(abs, LANES(LANES), _absolute)
 _define(operator.and_, MASK(MASK, MASK), ir.IRBuilder.and_)
 _define(operator.or_, MASK(MASK, MASK), ir.IRBuilder.or_)
@@ -116,7 +111,7 @@ def rows(_: Any, array: Any, first: Any) -> Any:
     """View `aligned_rows` from one row on, so that an index reads or writes sixteen lanes."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return _address(context, builder, array, *args, FLOATS)
+        return _address(context, builder, array, args[0], args[1], FLOATS)
 
     return types.CPointer(LANES)(array, types.intp), emit
 
@@ -126,7 +121,7 @@ def load(_: Any, array: Any, first: Any) -> Any:
     """Read sixteen floats that follow each other anywhere in an array."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        address = _address(context, builder, array, *args, ir.FloatType())
+        address = _address(context, builder, array, args[0], args[1], ir.FloatType())
         return builder.load(builder.bitcast(address, FLOATS.as_pointer()), align=4)
 
     return LANES(array, types.intp), emit

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from operator import attrgetter
 from types import ModuleType
 from typing import Any
@@ -60,24 +60,21 @@ class Population:
     def _restore_size(self) -> None:
         """Epoch leaves a parent in every species and rounds their shares, so numbers creep up."""
         all_species = self._population.Species
-        for index in reversed(range(len(all_species))):
-            members = all_species[index].Individuals
-            while members and members[0].IsEvaluated():
-                del members[0]
-            while members and members[-1].IsEvaluated():
-                del members[-1]
-            if not members:
-                del all_species[index]
         groups = [species.Individuals for species in _items(all_species)]
+        for members in groups:
+            for end in (0, -1):
+                while members and members[end].IsEvaluated():
+                    del members[end]
         surplus = sum(map(len, groups)) - self._size
         for _ in range(surplus):
-            del max(groups, key=len)[-1]
-        for index in range(-surplus):
-            members = groups[index % len(groups)]
+            del max(reversed(groups), key=len)[-1]
+        for members in islice(cycle(filter(None, groups)), max(0, -surplus)):
             members.append(members[0])
             # Two parents with one ID would send MultiNEAT on a long search for another.
             members[-1].SetID(self._spare_id)
             self._spare_id += 1
+        for index in reversed([index for index, members in enumerate(groups) if not members]):
+            del all_species[index]
 
     def _list(self) -> None:
         self.genomes = [*map(self._population.AccessGenomeByIndex, range(self._size))]

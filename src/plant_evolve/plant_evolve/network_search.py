@@ -53,7 +53,7 @@ class NetworkSearch:
             left = [left[number] for number in np.argsort(-means, kind="stable")]
             steps, first = steps + used, first + sets
         (score, rule), used = self._mean([left[0], RULE], TESTING, range(TEST_SETS))
-        policy = Network(scaling=self.arena.scaling, links=left[0]).model_dump()
+        policy = Network(scaling=self.arena.scaling, links=left[0]).model_dump(mode="json")
         return Winner(policy, float(score), float(rule), steps + used)
 
     def _try(self, networks: Networks, purpose: int, number: int) -> tuple[Floats, int]:

@@ -89,6 +89,7 @@ def trajectory_chart(title: str, trajectory: Trajectory) -> Chart:
     ]
     every = np.vstack([tips, trajectory.targets_cm])
     bottom, top = every[:, 1].min() - 1, every[:, 1].max() + 1
+    top += 0.1 * (top - bottom)
     wide = max(abs(every[:, 0]).max() + 1.5, (top - bottom) / 2)
     chart = plane(title, (-wide, wide, bottom, top), marks)
     return replace(chart, note=f"F1 {trajectory.scores.f1:.0%}, F2 {trajectory.scores.f2:.0%}")

@@ -110,7 +110,7 @@ def _frame_pairs(track: Track, lit: list[bool], rig: Rig) -> Iterator[tuple[int,
         return
     shortest = 0.75 * rig.step_min
     longest = 4 * max(float(np.median(np.diff(track.time_min))), rig.step_min)
-    times, seen = track.time_min.tolist(), np.isfinite(track.tip_cm).all(axis=1).tolist()
+    times, seen = track.time_min.tolist(), np.isfinite(track.tip_cm.sum(axis=1)).tolist()
     begin = None
     for frame, time in enumerate(times):
         if begin is not None and (not lit[frame] or time - times[begin] > longest):
