@@ -67,6 +67,7 @@ class Comparison:
         self.groups = _named([list(plants.values()) for plants in members.values()])
         self.measures = [m for m in MEASURES if any(group.values(m) for group in self.groups)]
         self.repeated = any(len(group.runs) > 1 for group in self.groups)
+        self.same_plant = len({(run.settings.plant, run.settings.seed) for run in runs}) == 1
         self.same_task = len({run.task for run in runs}) == 1
 
     def chart(self, measure: Measure) -> Chart:

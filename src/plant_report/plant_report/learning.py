@@ -7,7 +7,7 @@ import numpy as np
 from plant_controller.controller_file import Origin
 from plant_controller.tip_tables import TipTables
 from plant_report.chart import Axis, Chart, ColourScale, Line, Mark, Picture
-from plant_report.palette import GREEN, GREY, INK, RISING, SIGNED, shade
+from plant_report.palette import BLUE, GREY, INK, RISING, SIGNED, shade
 from plant_report.scene import MOST_POINTS, plane
 
 MM_PER_H = 600
@@ -41,7 +41,7 @@ def fitness_chart(origin: Origin) -> Chart:
     rule = np.array([(generations.low, origin.rule_score), (generations.high, origin.rule_score)])
     marks: list[Mark] = [
         Line(mean, GREY, 1, legend="population mean"),
-        Line(best, GREEN, 1.8, legend="best of the generation"),
+        Line(best, BLUE, 1.8, legend="best of the generation"),
         Line(rule, INK, 1.2, dashed=True, legend="rule"),
     ]
     # The first generations' means lie far below everything else; they may leave the plot.

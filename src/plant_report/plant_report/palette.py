@@ -9,7 +9,7 @@ from PIL import Image, ImageColor
 from plant_core.geometry import Floats
 from plant_core.rig import Rig
 
-# After Okabe and Ito. Nothing is told by colour alone: states also carry a word or a sign.
+# After Okabe and Ito. The first two stay far apart for everyone; the rest need a second cue.
 BLUE, ORANGE, GREEN = "#2b8ad6", "#e69f00", "#009e73"
 PURPLE, VERMILLION, GREY = "#cc79a7", "#d55e00", "#8a9099"
 INK = "currentColor"

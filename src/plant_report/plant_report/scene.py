@@ -56,9 +56,11 @@ def path_chart(run: Run, extent: Extent) -> Chart:
 def photo_chart(run: Run, frame: int, extent: Extent, ahead: Sequence[Mark] = ()) -> Chart:
     """The run up to a frame, drawn on that frame's photo if it has one."""
     photo = photos.crop(run.folder.photo(frame), run.rig, extent)
-    stem = run.steps[frame].seen.stem_cm if run.steps else None
+    step = run.steps[frame] if run.steps else None
     marks: list[Mark] = [photo] if photo else []
-    if stem is not None:
+    if step and step.target_cm and step.target_id is not None:
+        marks.append(target_square(step.target_cm, INK))  # It may have been removed since.
+    if step and (stem := step.seen.stem_cm) is not None:
         marks.append(Dots(stem, GREEN, 5, "stem") if photo else Line(stem, GREEN, 3, legend="stem"))
     title = f"{'Photo' if photo else 'Plant'} at {run.time_min(frame) / 60:.1f} h"
     chart = plane(title, extent, [*marks, *ahead, *_course(run, frame)])
@@ -110,9 +112,9 @@ def lines_by_lamp(run: Run, points: Floats) -> Iterator[Line]:
         yield Line(_pieces(points[kept], main[:, index]), colours[lamp], 2, legend=f"{lamp} lamp")
     shared = ~main.any(axis=1) & (lit.sum(axis=1) > 0)
     if shared.any():
-        yield Line(_pieces(points[kept], shared), GREY, 2, legend="lamps in turn")
+        yield Line(_pieces(points[kept], shared), INK, 1.5, legend="lamps in turn")
     if (dark := ~main.any(axis=1) & ~shared).any():
-        yield Line(_pieces(points[kept], dark), INK, 1, legend="dark or unknown")
+        yield Line(_pieces(points[kept], dark), GREY, 2, legend="dark or unknown")
 
 
 def _pieces(points: Floats, chosen: Floats) -> Floats:

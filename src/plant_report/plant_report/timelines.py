@@ -7,7 +7,7 @@ import numpy as np
 
 from plant_core.geometry import Floats
 from plant_report.chart import Area, Axis, Chart, Line, Mark
-from plant_report.palette import INK, lamp_colours
+from plant_report.palette import GREY, INK, lamp_colours
 from plant_report.run import NOWHERE, Run
 from plant_report.scene import MOST_POINTS, lines_by_lamp
 
@@ -52,7 +52,7 @@ def _position_chart(run: Run, axis: int, title: str, label: str, height: float) 
     aims = np.column_stack([series.hours, series.target_cm[:, axis]])
     marks: list[Mark] = [*lines_by_lamp(run, tips)]
     if np.isfinite(aims[:, 1]).any():
-        marks.insert(0, Line(_target_line(run, aims), INK, 1.2, dashed=True, legend="target"))
+        marks.insert(0, Line(_target_line(run, aims), GREY, 1.5, dashed=True, legend="target"))
     values = np.concatenate([tips[:, 1], aims[:, 1]])
     positions = Axis.around(label, values[np.isfinite(values)].tolist(), least_span=2)
     return Chart(title, _hours(run), positions, marks, height)

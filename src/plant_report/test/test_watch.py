@@ -187,6 +187,7 @@ def test_a_stalled_run_and_a_silent_node_are_plain_to_see(start_run):
     assert "Look at: camera" in parts["status"]
     assert "silent for" in parts["health"]
     os.utime(run.folder.steps_file, (now, now - 7200))
+    run.folder.health_file.write_text("")
     parts = watch.state()["parts"]
     assert "Stalled.</b> No frame has come for 2 h" in parts["status"]
     assert "Lamps now" not in parts["decision"]

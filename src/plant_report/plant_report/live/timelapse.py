@@ -17,7 +17,7 @@ from plant_report import photos, scene
 from plant_report.run import Run
 
 FRAMES_PER_SECOND = 24
-MOST_FRAMES = 720
+MOST_FRAMES = 1000
 SIDE_PX = 560
 
 

@@ -176,7 +176,10 @@ class Watch:
         age_s = time.monotonic() - self._written[1]
         speed = run.settings.speed or (1.0 if run.settings.mode == "real" else float("inf"))
         late = age_s > LATE_STEPS * run.rig.step_min * 60 / speed + SILENT_S
-        nodes = run.folder.health()
+        try:
+            nodes = run.folder.health()
+        except ValueError:  # A power cut can leave the file empty, just when this page is wanted.
+            nodes = {}
         for node in nodes.values():
             if (silent_s := now - node.heard_at) > SILENT_S:
                 node.level, node.message = "stale", f"silent for {page.duration(silent_s)}"
