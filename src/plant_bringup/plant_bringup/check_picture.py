@@ -19,8 +19,9 @@ def check_picture(picture: Picture, rig: Rig) -> bytes:
     unit = max(width / 1300, 0.7)
     thickness = round(unit)
 
-    def line(start: ArrayLike, end: ArrayLike, colour: tuple[int, int, int]) -> None:
-        cv2.line(image, _pixel(start), _pixel(end), colour, thickness, cv2.LINE_AA)
+    def line(ends: ArrayLike, colour: tuple[int, int, int]) -> None:
+        start, end = map(_pixel, np.asarray(ends))
+        cv2.line(image, start, end, colour, thickness, cv2.LINE_AA)
 
     def label(text: str, place: ArrayLike, colour: tuple[int, int, int]) -> None:
         corner, font = _pixel(np.add(place, (5 * unit, 16 * unit))), cv2.FONT_HERSHEY_SIMPLEX
@@ -29,9 +30,9 @@ def check_picture(picture: Picture, rig: Rig) -> bytes:
 
     step = next(step for step in GRID_STEPS_PX if width / step <= 16)
     for x in range(step, width, step):
-        line((x, 0), (x, height), GREY)
+        line([(x, 0), (x, height)], GREY)
     for y in range(step, height, step):
-        line((0, y), (width, y), GREY)
+        line([(0, y), (width, y)], GREY)
     image = cv2.addWeighted(image, 0.4, picture.image(), 0.6, 0)
     for place in range(step, max(width, height), step):
         label(str(place), (place, 0), GREY)
@@ -42,13 +43,13 @@ def check_picture(picture: Picture, rig: Rig) -> bytes:
         for cm in range(-RULER_CM, RULER_CM + 1):
             long = cm % 5 == 0
             reach = 0.4 if long else 0.15
-            line(*rig.view.to_px([(cm, 0), (cm, -reach)]), YELLOW)
+            line(rig.view.to_px([(cm, 0), (cm, -reach)]), YELLOW)
             if cm > 0:
-                line(*rig.view.to_px([(0, cm), (reach, cm)]), YELLOW)
+                line(rig.view.to_px([(0, cm), (reach, cm)]), YELLOW)
             if long and cm:
                 label(f"{cm} cm", rig.view.to_px((cm, 0)), YELLOW)
             if long and cm > 0:
-                label(f"{cm} cm", rig.view.to_px((0, cm)), YELLOW)
+                label(f"{cm} cm", rig.view.to_px((reach, cm)) - (0, 11 * unit), YELLOW)
     return Picture(image).jpeg()
 
 

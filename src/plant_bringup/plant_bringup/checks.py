@@ -91,8 +91,6 @@ def _ros() -> str:
 
 def _rig(rig: Rig, path: Path) -> str:
     readiness.check_calibrated(rig, path)
-    if rig.network == "open":
-        raise DoubtError("Anyone on the network can switch the lamps; set `network: closed`")
     return f"{path} is valid and calibrated"
 
 

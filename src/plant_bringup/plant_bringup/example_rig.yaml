@@ -1,4 +1,4 @@
-# One grow box. Every value here is the default, which is the paper's box.
+# One grow box. A key that is left out takes its value from the paper's box.
 # Paths start from this file's folder. Check it with: growbox doctor --rig FILE
 format: 1
 step_min: 5             # minutes between photos
@@ -45,5 +45,3 @@ storage:
 
 # alerts:
 #   webhook_file: ~/.config/growbox/webhook   # holds the URL, which is a secret
-
-network: closed         # open lets other machines see the camera and switch the lamps

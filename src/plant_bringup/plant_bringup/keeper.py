@@ -1,5 +1,6 @@
 """What looks after an unattended run: room on the disk, the NAS copy and the webhook."""
 
+import math
 import shutil
 import threading
 import time
@@ -10,7 +11,8 @@ from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
 from plant_core.runs import RunFolder
 
-COPY_EVERY_S = 60.0
+COPY_EVERY_S = (1.0, 60.0)
+"""Once a step, within these limits."""
 STALLED_S = 10.0
 BACKLOG_PHOTOS = 3
 QUIET_S = 1800.0
@@ -29,9 +31,10 @@ class Keeper:
         self._nas: NasCopy | None = None
         self._told: dict[str, str] = {}
         self._told_at: dict[tuple[str, str], float] = {}
-        self._copy_every_s = COPY_EVERY_S / speed
+        self._copy_every_s = min(max(rig.step_min * 60 / speed, COPY_EVERY_S[0]), COPY_EVERY_S[1])
         self._last_pass = threading.Event()
         self._copied_at = 0.0
+        self._pass_began = math.inf
         self._copier = threading.Thread(target=self._copy_until_finished, daemon=True)
         try:
             if rig.storage.nas is not None:
@@ -49,7 +52,8 @@ class Keeper:
     def problems(self) -> dict[str, str]:
         """Return each subject's fault, which is empty if there is none."""
         backlog = self._nas.backlog() if self._nas else 0
-        behind = backlog > BACKLOG_PHOTOS or (backlog and self._nas_problem)
+        is_slow = backlog > BACKLOG_PHOTOS and time.monotonic() - self._pass_began > STALLED_S
+        behind = is_slow or (backlog and self._nas_problem)
         cause = self._nas_problem or "it is slow or does not answer"
         return {
             "disk": "" if self.room_for(0) else "the disk is full, so photos are lost; make room",
@@ -97,13 +101,14 @@ class Keeper:
     def _copy_until_finished(self) -> None:
         assert self._nas is not None
         while True:
-            is_last = self._last_pass.is_set()
+            is_last, self._pass_began = self._last_pass.is_set(), time.monotonic()
             try:
                 self._nas.copy(self._note_progress)
                 self._nas.free_photos(until=lambda: self.room_for(self._reserve))
                 self._nas_problem = ""
             except OSError as error:
                 self._nas_problem = error.strerror or str(error)
+            self._pass_began = math.inf
             if is_last:
                 return
             self._last_pass.wait(self._copy_every_s)

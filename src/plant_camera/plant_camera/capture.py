@@ -17,6 +17,10 @@ START_S = 60
 POLL_S = 0.1
 
 
+class FootageEndedError(GrowboxError):
+    """A video or folder that stands for the camera has no more frames."""
+
+
 @dataclass(frozen=True)
 class Photo:
     jpeg: bytes
@@ -75,17 +79,17 @@ class Capture:
 
     def _receive(self, timeout_s: float) -> Any:
         give_up = time.monotonic() + timeout_s
-        reply: Any = f"The camera gave no answer in {timeout_s:g} s; check its cable"
+        reply: Any = GrowboxError(f"The camera gave no answer in {timeout_s:g} s; check its cable")
         try:
             while not self.stop.is_set() and time.monotonic() < give_up:
                 if self._pipe.poll(POLL_S):
                     reply = self._pipe.recv()
                     break
         except (EOFError, OSError):
-            reply = "The camera's driver crashed; check it with growbox doctor"
-        if isinstance(reply, str):
+            reply = GrowboxError("The camera's driver crashed; check it with growbox doctor")
+        if isinstance(reply, GrowboxError):
             self.close()
-            raise GrowboxError(reply)
+            raise reply
         return reply
 
 

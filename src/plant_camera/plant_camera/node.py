@@ -9,15 +9,15 @@ from typing import Any
 
 from std_srvs.srv import SetBool
 
-from plant_camera.capture import Capture, check_size, flash_photo
+from plant_camera.capture import Capture, FootageEndedError, check_size, flash_photo
 from plant_core import topics
 from plant_core.clock import RunClock
 from plant_core.errors import GrowboxError
 from plant_core.node import GrowboxNode, run_node
+from plant_core.runs import Event
 from plant_core.sender import StepSender
-from plant_core.sightings import Sighting
+from plant_core.sightings import NO_PHOTO, Sighting
 
-NO_PHOTO = "no_photo"
 FLASH_TRIES = 10
 FLASH_REPLY_S = 0.5
 LIGHTS_START_S = 30.0
@@ -132,6 +132,8 @@ class CameraNode(GrowboxNode):
     def _finish(self, job: Future[Any]) -> None:
         try:
             jpeg = job.result()
+        except FootageEndedError:
+            self._end_run()
         except GrowboxError as error:
             # A camera that never worked stops the start. Later, even light is better than none.
             if not self._taken and self._stamp_ns is None:
@@ -146,6 +148,12 @@ class CameraNode(GrowboxNode):
                 self._sender.send_photo(self._stamp_ns, jpeg)
         self._taken += self._stamp_ns is not None
         self.readings = {"steps": self._taken}
+
+    def _end_run(self) -> None:
+        if self.folder is None:
+            self.done = True
+        elif self._sender.saved:
+            self.folder.request(Event(kind="finish"))
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Any other ROS camera driver, such as camera_ros. Its exposure is locked in that driver."""
 
+import os
 import time
 from collections import deque
 from typing import Any
@@ -27,7 +28,13 @@ class RosCamera:
         if not self._topic.endswith("/compressed"):
             advice = "apt install ros-$ROS_DISTRO-cv-bridge, or use the /compressed topic"
             self._bridge = import_optional("cv_bridge", advice).CvBridge()
-        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        # A run may have moved to a spare domain, and the driver has not.
+        domain = os.environ.get("GROWBOX_USER_DOMAIN")
+        rclpy.init(
+            args=[],
+            domain_id=int(domain) if domain else None,
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
         self._node = rclpy.create_node("growbox_capture", start_parameter_services=False)
         give_up = time.monotonic() + DISCOVERY_S
         while not (drivers := self._node.get_publishers_info_by_topic(self._topic)):

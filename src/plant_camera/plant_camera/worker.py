@@ -7,7 +7,7 @@ import sys
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from plant_camera.capture import START_S, Photo
+from plant_camera.capture import START_S, FootageEndedError, Photo
 from plant_camera.footage import open_footage
 from plant_camera.pi_camera import PiCamera
 from plant_camera.source import Source
@@ -28,7 +28,7 @@ class Playback:
     def grab(self, index: int) -> tuple[Picture, None]:
         while self._index < index:
             if (numbered := next(self._frames, None)) is None:
-                raise GrowboxError(f"{self._path} has no more frames; stop the run")
+                raise FootageEndedError(f"{self._path} has no more frames")
             self._index, self._picture = numbered[0], numbered[1].picture
         return self._picture, None
 
@@ -65,9 +65,9 @@ def main() -> None:
         try:
             serve(parent)
         except GrowboxError as error:
-            parent.send(str(error))
+            parent.send(error)
         except Exception as error:  # Drivers raise what they like, and the parent must hear why.
-            parent.send(f"The camera failed: {error!r}; check it with growbox doctor")
+            parent.send(GrowboxError(f"The camera failed: {error!r}; run growbox doctor"))
 
 
 if __name__ == "__main__":

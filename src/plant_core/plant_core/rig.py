@@ -163,7 +163,6 @@ class Rig(Section):
     detector: Detector = Detector()
     storage: Storage = Storage()
     alerts: Alerts = Alerts()
-    network: Literal["closed", "open"] = "closed"
 
     @property
     def lamp_names(self) -> tuple[str, ...]:

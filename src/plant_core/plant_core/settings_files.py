@@ -43,7 +43,7 @@ def settings_text(path: Path) -> str:
     text = str(from_bytes(read_limited(path, LIMIT_MB)).best() or "").translate(TYPED_FOR)
     lines = (line.rstrip(" \t,;") for line in text.splitlines())
     cells = (next(csv.reader([ln]))[0] if SPREADSHEET_CELL.fullmatch(ln) else ln for ln in lines)
-    return "".join(cell.expandtabs(4) + "\n" for cell in cells)
+    return "".join(cell.expandtabs(2) + "\n" for cell in cells)
 
 
 class _Document:

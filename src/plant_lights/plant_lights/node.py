@@ -17,6 +17,8 @@ from plant_lights.lighting import Lighting
 KNOWN_COMMANDS = 50
 UPDATES_PER_STEP = 600
 UPDATE_S = (0.01, 0.5)
+NO_COMMANDS = "no commands come, so the lamps are in their safe state"
+FLASH_LEFT_ON = "the flash was left on, and has been switched off"
 
 
 class LightsNode(GrowboxNode):
@@ -25,14 +27,14 @@ class LightsNode(GrowboxNode):
         driver = self.parameter("driver", "rig", "rig: the rig file's devices; none: no hardware")
         if driver not in ("rig", "none"):
             raise GrowboxError(f"The parameter driver is {driver!r}; give rig or none")
-        speed = self.settings.speed if self.settings else None
-        # A lockstep simulation has no pace, so no command is late in it.
-        self._paced = driver == "rig" or speed is not None or self.settings is None
+        speed = (self.settings.speed if self.settings else None) or 1.0
+        # A simulation waits for each command, so none is late in it.
+        self._paced = driver == "rig" or self.settings is None
         self._held = ExitStack()
         hardware = NO_HARDWARE
         if driver == "rig":
             hardware = self._held.enter_context(open_hardware(self.rig))
-        self._lighting = Lighting(self.rig, hardware, time.monotonic(), speed or 1.0)
+        self._lighting = Lighting(self.rig, hardware, time.monotonic(), speed)
         self._known: deque[tuple[int, Shares]] = deque(maxlen=KNOWN_COMMANDS)
         self._stamp_ns = 0
         self._reported: Shares = {}
@@ -40,7 +42,7 @@ class LightsNode(GrowboxNode):
         self.subscribe(topics.COMMAND, self._hear_command)
         self.create_service(SetBool, topics.FLASH_SERVICE, self._serve_flash)
         if self._paced:
-            update_s = self.rig.step_min * 60 / (speed or 1.0) / UPDATES_PER_STEP
+            update_s = self.rig.step_min * 60 / speed / UPDATES_PER_STEP
             self.every(min(max(update_s, UPDATE_S[0]), UPDATE_S[1]), self._update)
             # A plain `ros2 topic pub` is heard only this way.
             self.subscribe(topics.COMMAND, self._hear_command, latched=False)
@@ -82,15 +84,9 @@ class LightsNode(GrowboxNode):
         if always or lighting.serving != self._reported:
             self._reported = lighting.serving
             self._state.publish(messages.shares_message(self._stamp_ns, lighting.serving, self.rig))
-        for subject, is_so, message in (
-            ("strips", bool(lighting.strip_fault), lighting.strip_fault),
-            ("watchdog", lighting.in_safe_state, "no commands; the lamps are in their safe state"),
-            ("flash", lighting.flash_overran, "the flash was left on, and has been switched off"),
-        ):
-            if is_so:
-                self.fault(subject, message)
-            else:
-                self.clear(subject)
+        self.fault_if("strips", lighting.strip_fault)
+        self.fault_if("watchdog", NO_COMMANDS if lighting.in_safe_state else "")
+        self.fault_if("flash", FLASH_LEFT_ON if lighting.flash_overran else "")
 
 
 def main() -> None:
