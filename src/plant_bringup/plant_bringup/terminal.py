@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+FIRST_LINE_S = 1.0
 LOG_EVERY_S = 10.0
 
 
@@ -42,13 +43,13 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def _progress_lines(label: str, total: int | None) -> Callable[[int], None]:
-    note(f"{label}...")
-    last = time.monotonic()
+    """For a log: say nothing about quick work, so that an error stays the only line."""
+    due = time.monotonic() + FIRST_LINE_S
 
     def show(done: int) -> None:
-        nonlocal last
-        if time.monotonic() - last >= LOG_EVERY_S:
-            last = time.monotonic()
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + LOG_EVERY_S
             note(f"{label}: {done}" + (f" of {total}" if total else ""))
 
     return show

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from joblib import Parallel, cpu_count, delayed
+
 from plant_controller import Controller, load
 from plant_controller.generation import target_maker
 from plant_controller.model_file import read_tables
@@ -19,6 +21,7 @@ from plant_sim.plant import Plant
 from plant_sim.plants import BEAN, plant_maker
 
 MOST_EPISODES = 100_000
+BATCH = 10
 
 
 @dataclass(frozen=True)
@@ -51,15 +54,27 @@ def compare(
     controllers = {name: load(name, rig) for name in (*names, "rule")}
     make_plant = plant_maker(plant, rig)
     tables = None if task or plant == BEAN else read_tables(Path(plant))
-    scores: dict[str, list[Scores]] = {name: [] for name in controllers}
-    for done, plant_seed in enumerate(unseen_seeds(seed, episodes), start=1):
-        its_task = generated_task(tables, plant_seed) if tables else task or PAPER_TASK
-        for name, controller in controllers.items():
-            scores[name].append(
-                score(controller, make_plant(plant_seed), its_task, rig, plant_seed)
-            )
-        on_progress(done)
-    return {name: summarise(plants, scores["rule"]) for name, plants in scores.items()}
+
+    def score_all(seeds: range) -> list[list[Scores]]:
+        tasks = [generated_task(tables, s) if tables else task or PAPER_TASK for s in seeds]
+        return [
+            [
+                score(controller, make_plant(s), its_task, rig, s)
+                for controller in controllers.values()
+            ]
+            for s, its_task in zip(seeds, tasks, strict=True)
+        ]
+
+    seeds = unseen_seeds(seed, episodes)
+    jobs = (delayed(score_all)(seeds[first : first + BATCH]) for first in range(0, episodes, BATCH))
+    # A worker takes a second to start, and rule's episodes are the quick ones.
+    workers = min(cpu_count(), 1 + episodes // (40 if len(controllers) > 1 else 200))
+    plants: list[list[Scores]] = []
+    for batch in Parallel(workers, return_as="generator")(jobs):
+        plants += batch
+        on_progress(len(plants))
+    scores = dict(zip(controllers, zip(*plants, strict=True), strict=True))
+    return {name: summarise(its, scores["rule"]) for name, its in scores.items()}
 
 
 def generated_task(tables: TipTables, seed: int) -> Task:

@@ -29,7 +29,8 @@ from plant_sim.tip_plant import TipPlant
 
 LIKELY = 0.9
 HOPELESS = 0.2
-MARGIN_CM = 2.0
+PAST_DATA = 1.5
+"""How much wider and higher than the tracks the map is."""
 KERNEL_TARGETS = 12
 """Longer lists are stepped in Python, as the kernel's work grows with the list at every step."""
 
@@ -42,7 +43,7 @@ class Effort:
     candidates: int
 
 
-COMPILED, STEPPED = Effort(1024, 64, 41, 400), Effort(64, 10, 11, 12)
+COMPILED, STEPPED = Effort(1024, 64, 49, 400), Effort(64, 10, 11, 12)
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,10 @@ class Planner:
     def reach_map(self, tables: TipTables, on_progress: Callable[[int], None]) -> ReachMap:
         """Map a little past where the tracks behind `tables` went. Progress is in percent."""
         effort = self._effort(Task())
-        half_width = np.abs(tables.span_cm).max() + MARGIN_CM
+        half_width = np.abs(tables.span_cm).max() * PAST_DATA
         spacing = math.ceil(20 * half_width / (effort.cells_across - 1)) / 10
         x_cm = spacing * (np.arange(effort.cells_across) - effort.cells_across // 2)
-        y_cm = np.arange(round(tables.start_cm[1], 1), tables.ceiling_cm + 2 * MARGIN_CM, spacing)
+        y_cm = np.arange(round(tables.start_cm[1], 1), tables.ceiling_cm * PAST_DATA, spacing)
         points = _grid(x_cm, y_cm)
         chances: list[float] = []
         for some in np.array_split(points, 1 if effort is COMPILED else len(y_cm)):

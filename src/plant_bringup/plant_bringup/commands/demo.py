@@ -1,6 +1,6 @@
 """growbox demo"""
 
-import time
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,7 +19,8 @@ SCORES = ("f1", "f2", "reached", "targets", "hold_error_cm")
 
 def demo(
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="A new folder. [default: runs/demo-DATE-TIME]")
+        Path | None,
+        Option(metavar="DIR", help="A new folder. [default: runs/demo, runs/demo-2...]"),
     ] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -38,7 +39,7 @@ def demo(
     require_ros()
     from plant_report import write_report
 
-    out = out or Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
+    out = out or _unused_folder()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise GrowboxError(f"{out} is not an empty folder; give --out a new one")
     out.mkdir(parents=True, exist_ok=True)
@@ -62,6 +63,11 @@ def demo(
         rows.append([name, f"{its['f1']:.3f}", f"{its['f2']:.2f}", reached, hold])
     terminal.print_table(rows)
     print(f"Report: {report}")
+
+
+def _unused_folder() -> Path:
+    folders = (Path("runs", f"demo-{number}" if number > 1 else "demo") for number in count(1))
+    return next(folder for folder in folders if not folder.exists())
 
 
 def _grow(folder: Path, seed: int) -> list[Path]:
