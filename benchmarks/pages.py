@@ -72,6 +72,7 @@ def measure(folder: RunFolder, model: Path) -> dict[str, str]:
     while "need a model" not in str(state := watch.state()):
         time.sleep(0.1)
     version, forecaster = str(state["version"]), Forecaster(watch.run, model)
+    situation = forecaster.situation()
     folder.model_file.write_bytes(model.read_bytes())
     return {
         "steps": str(len(watch.run.steps)),
@@ -79,9 +80,8 @@ def measure(folder: RunFolder, model: Path) -> dict[str, str]:
         "its charts in Matplotlib": f"{process_s('-c', WITH_MATPLOTLIB, folder.path):.2f} s",
         "poll, nothing new": f"{call_ms(lambda: watch.state(have=version), 200):.1f} ms",
         "redraw with the photo": f"{call_ms(watch.state, 10):.0f} ms",
-        "chances and forecast": (
-            f"{call_ms(lambda: forecaster.work_out(forecaster.situation()), 2):.0f} ms"
-        ),
+        "chances": f"{call_ms(lambda: forecaster.rate(situation), 2):.0f} ms",
+        "forecast": f"{call_ms(lambda: forecaster.tips(situation), 2):.0f} ms",
     }
 
 

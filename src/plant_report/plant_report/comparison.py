@@ -106,7 +106,7 @@ def _named(members: list[list[Run]]) -> list[Group]:
         settings = runs[0].settings
         name = settings.controller.removesuffix(".json")
         if mixed:
-            name += f" ({'sim ' + settings.plant if settings.plant else runs[0].subject.kind})"
+            name += f" ({runs[0].subject.kind} {settings.plant}".rstrip() + ")"
         uses[name] += 1
         groups.append(Group(name if uses[name] == 1 else f"{name} #{uses[name]}", runs))
     return groups

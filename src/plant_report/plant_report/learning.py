@@ -46,5 +46,5 @@ def fitness_chart(origin: Origin) -> Chart:
     ]
     # The first generations' means lie far below everything else; they may leave the plot.
     shown = [*best[:, 1].tolist(), *mean[len(mean) // 10 :, 1].tolist(), origin.rule_score]
-    fitness = Axis.around(f"fitness ({origin.fitness.capitalize()})", shown)
+    fitness = Axis.around("fitness", shown)
     return Chart("Fitness during evolution", generations, fitness, marks, height=220)

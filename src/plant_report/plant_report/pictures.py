@@ -65,7 +65,8 @@ def figures_of(report: Report) -> Iterator[tuple[str, Chart, float]]:
             chart = replace(report.comparison.chart(measure), note=subjects)
             yield f"compare {measure.title}", chart, paper.COLUMN_IN
     for evolution in report.evolutions:
-        yield "fitness", replace(evolution.chart, note="Simulated on the model"), paper.COLUMN_IN
+        note = f"Simulated; {evolution.fitness}"
+        yield "fitness", replace(evolution.chart, note=note), paper.COLUMN_IN
     for charts in report.maps.values():
         yield from ((f"model {c.title}", replace(c, note=c.title), paper.COLUMN_IN) for c in charts)
 

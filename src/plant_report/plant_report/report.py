@@ -34,6 +34,10 @@ class Evolution:
     origin: Origin
     chart: Chart
 
+    @property
+    def fitness(self) -> str:
+        return {"f1": "F1", "f2": "F2"}.get(self.origin.fitness, self.origin.fitness)
+
 
 class Report:
     def __init__(self, run_folders: Sequence[Path], model: Path | None = None) -> None:

@@ -135,7 +135,7 @@ def size_of(file: Path) -> int:
 def subject_of(settings: RunSettings) -> Subject:
     if settings.mode == "replay":
         text = "A recorded run was played again. No lamp was driven, so the plant did not respond."
-        return Subject("replay", "Replay", text)
+        return Subject("replay", "Replay of a simulation" if settings.plant else "Replay", text)
     if settings.mode == "real" and settings.rig.camera.source == "footage":
         text = "The photos came from a recording, so the plant did not respond to the lamps."
         return Subject("replay", "Recorded footage", text)

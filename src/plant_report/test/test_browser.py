@@ -91,7 +91,7 @@ def test_a_clicked_target_survives_a_resume_and_the_tip_is_steered_to_it(
         expect(page.locator("#status")).to_contain_text("Running")
         click_at(page, 2, 7)
         expect(page.locator("#answer")).to_contain_text(re.compile(r"\d% chance, expected in"))
-        assert folder.pending() == folder.events() == []
+        assert "add_target" not in [event.kind for event in folder.pending() + folder.events()]
         page.get_by_label("Name").fill("clicked")
         page.get_by_role("button", name="Add target").click()
         expect(page.locator("#targets li", has_text="3 clicked")).to_contain_text("waiting")

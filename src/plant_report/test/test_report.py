@@ -68,7 +68,9 @@ def test_a_full_report_has_every_part_and_needs_no_other_file(start_run, report,
     [
         ({}, "Simulated plant. No living plant took part"),
         ({"mode": "real", "plant": ""}, "Real plant."),
+        ({"mode": "real", "plant": "", "speed": 60}, "Sped-up test."),
         ({"mode": "replay", "plant": ""}, "Replay."),
+        ({"mode": "replay"}, "Replay of a simulation."),
     ],
 )
 def test_it_says_first_what_was_steered(start_run, report, settings, said):

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from plant_controller import Controller, memory_of
+from plant_controller.memory import MemoryModel
 from plant_controller.pilot import steering_for
 from plant_controller.sequence import Attempt
 from plant_core.errors import GrowboxError
@@ -94,6 +95,16 @@ class Forecaster:
             outlooks = self._planner.outlook(self._task(situation), situation.track)
         return {a.id: outlook for a, outlook in zip(situation.open_targets, outlooks, strict=True)}
 
+    def tips(self, situation: Situation) -> Forecast | None:
+        if self._memory is None or not np.isfinite(situation.track.tip_cm).any():
+            return None
+        task, rig = self._task(situation), self._run.rig
+        return forecast(self._memory, self._controller, rig, task, situation.track, FORECAST_MIN)
+
+    @cached_property
+    def _memory(self) -> MemoryModel | None:
+        return memory_of(self._controller, self._model)
+
     @cached_property
     def _controller(self) -> Controller:
         return steering_for(self._run.folder).controller
@@ -109,19 +120,15 @@ class Forecaster:
     def _renew(self, situation: Situation) -> None:
         began = time.monotonic()
         try:
-            outlook = self.work_out(situation)
+            # The forecast is shown first, since chances among obstacles take far longer.
+            tips = self.tips(situation)
+            self._show(replace(self._outlook, tips=tips))
+            targets = self.rate(situation)
+            note = NO_MODEL if targets is None else BY_THE_MODEL if self._memory else NO_MEMORY
+            self._show(Outlook(note, targets or {}, tips))
         except GrowboxError as error:
-            outlook = Outlook(note=f"No chances or forecast: {error}")
-        self._outlook = replace(outlook, serial=self._outlook.serial + 1)
+            self._show(Outlook(f"No chances or forecast: {error}"))
         time.sleep(REST * (time.monotonic() - began))
 
-    def work_out(self, situation: Situation) -> Outlook:
-        if (targets := self.rate(situation)) is None:
-            return Outlook(NO_MODEL)
-        if (memory := memory_of(self._controller, self._model)) is None:
-            return Outlook(NO_MEMORY, targets)
-        if not np.isfinite(situation.track.tip_cm).any():
-            return Outlook(BY_THE_MODEL, targets)
-        task, rig = self._task(situation), self._run.rig
-        tips = forecast(memory, self._controller, rig, task, situation.track, FORECAST_MIN)
-        return Outlook(BY_THE_MODEL, targets, tips)
+    def _show(self, outlook: Outlook) -> None:
+        self._outlook = replace(outlook, serial=self._outlook.serial + 1)

@@ -1,8 +1,13 @@
 """The page's routes, and the server round them."""
 
+import asyncio
 import errno
+import logging
 import socket
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
@@ -58,7 +63,9 @@ class WatchServer:
             middleware=[*access.middleware(), Middleware(GZipMiddleware, compresslevel=1)],
             exception_handlers={GrowboxError: _explain, OSError: _explain},
         )
-        config = uvicorn.Config(app, log_level="error", ws="none", lifespan="off")
+        config = uvicorn.Config(
+            app, log_level="error", ws="none", lifespan="off", timeout_graceful_shutdown=1
+        )
         self._server = uvicorn.Server(config)
         self._socket = _listen(access.host, port)
         everywhere = access.host in ("0.0.0.0", "::")
@@ -67,7 +74,11 @@ class WatchServer:
         self.url = f"http://{host}:{self._socket.getsockname()[1]}/{query}"
 
     def serve(self) -> None:
+        # Stopping cuts slow requests short, which uvicorn would report with a traceback.
+        log = logging.getLogger("uvicorn.error")
+        log.addFilter(while_serving := lambda record: not self._server.should_exit)
         self._server.run([self._socket])
+        log.removeFilter(while_serving)
 
     def stop(self) -> None:
         self._server.should_exit = True
@@ -84,8 +95,9 @@ class WatchServer:
         poll = _read(Poll, request.query_params)
         return JSONResponse(self._watch.state(poll.frame, poll.have))
 
-    def _chance(self, request: Request) -> Response:
-        return PlainTextResponse(self._watch.chance(_read(NewTarget, request.query_params)))
+    async def _chance(self, request: Request) -> Response:
+        weigh = partial(self._watch.chance, _read(NewTarget, request.query_params))
+        return PlainTextResponse(await _in_daemon_thread(weigh))
 
     async def _add(self, request: Request) -> Response:
         await run_in_threadpool(self._watch.add, _read(NewTarget, await request.body()))
@@ -114,6 +126,21 @@ def _read(kind: type[Query], given: bytes | Mapping[str, str]) -> Query:
     except ValidationError as error:
         first = error.errors()[0]
         raise GrowboxError(" ".join([*map(str, first["loc"]), first["msg"].lower()])) from error
+
+
+async def _in_daemon_thread(work: Callable[[], str]) -> str:
+    """Ctrl-C would wait for a thread of the usual pool, and a chance can take a minute."""
+    future: Future[str] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
 
 
 def _explain(request: Request, error: Exception) -> Response:

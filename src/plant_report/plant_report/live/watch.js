@@ -1,10 +1,11 @@
 // The server draws every part of the page; this only asks for them and passes on clicks.
 const POLL_MS = 1500;
 const PATIENCE_MS = 20000;
+const PRESS_MS = 700;
 const byId = (id) => document.getElementById(id);
 const slider = byId("frame"), form = byId("aim"), marker = byId("marker"), answer = byId("answer");
 const shown = {};
-let version = "", following = true, busy = false, again = false, question = 0;
+let version = "", following = true, busy = false, again = false, question = 0, stillUntil = 0;
 
 async function ask(path, options) {
   const response = await fetch(path, options).catch(() => {
@@ -38,6 +39,7 @@ async function show(state) {
   const photo = new Image();
   photo.src = state.parts.scene?.match(/href="(data:[^"]+)"/)?.[1] ?? "";
   await photo.decode().catch(() => {});
+  while (performance.now() < stillUntil) await new Promise((wake) => setTimeout(wake, 50));
   for (const [id, html] of Object.entries(state.parts)) {
     if (shown[id] !== html) byId(id).innerHTML = shown[id] = html;
   }
@@ -101,12 +103,13 @@ async function change(path, options, done) {
   refresh();
 }
 
-// On release, not on click: a fast run may redraw the picture between press and release.
-let pressed;
-byId("scene").addEventListener("pointerdown", (event) => (pressed = event.target.closest(".plot")));
-byId("scene").addEventListener("pointerup", (event) => {
-  if (!pressed || event.button || form.hidden || !event.target.closest(".plot")) return;
-  pressed = null;
+// Redrawing between a press and its release would swallow the click.
+for (const id of ["scene", "targets"]) {
+  byId(id).addEventListener("pointerdown", () => (stillUntil = performance.now() + PRESS_MS));
+}
+
+byId("scene").addEventListener("click", (event) => {
+  if (form.hidden || !event.target.closest(".plot")) return;
   const { plot, left, top, width, height } = plane();
   const box = plot.getBoundingClientRect();
   form.x_cm.value = (left + (width * (event.clientX - box.left)) / box.width).toFixed(1);

@@ -91,14 +91,13 @@ class Watch:
         with self._lock:
             self._check(target)
             forecaster, new_id, now_min = self._forecaster, len(self.run.attempts), self.run.minutes
-            as_it_is, with_it = forecaster.situation(), forecaster.situation(target.point_cm)
-        before, after = forecaster.rate(as_it_is), forecaster.rate(with_it)
-        if before is None or after is None:
+            before, situation = forecaster.latest().targets, forecaster.situation(target.point_cm)
+        if (after := forecaster.rate(situation)) is None:
             return NO_MODEL
         harm = {
             other + 1: (outlook.chance, after[other].chance)
             for other, outlook in before.items()
-            if outlook.chance - after[other].chance >= NOTABLE_FALL
+            if other in after and outlook.chance - after[other].chance >= NOTABLE_FALL
         }
         text = page.render("live/chance.html", prospect=after[new_id], now_min=now_min, harm=harm)
         return " ".join(text.split())
