@@ -13,7 +13,7 @@ from plant_controller.arithmetic import Number, clip
 
 FULL_LEAN = 0.95
 """The sine of the lean past which the arc is no longer followed."""
-KEPT_LEAN = 1.5
+KEPT_LEAN = 1.35
 """A stiffened stem hands on its direction as well as its place, so this exceeds one."""
 SHARPNESS = 1.0
 """Taking the last lag's change off its output, as Padé's approximation does, makes a delay."""
@@ -119,6 +119,11 @@ def rise_share(stiffening: Number, cosine: Number) -> Number:
 def keeping(curvature: Number, stiffening: Number, growth_cm: Number) -> Number:
     """Return the share of the tip's offset that its rest takes over in this much growth."""
     return KEPT_LEAN * stiffening * curvature * growth_cm
+
+
+def first_rest(x: Number) -> Number:
+    """Return the rest of a shoot that is first seen at x: further out, it must be leaning."""
+    return clip(x, 1.0)
 
 
 def tip(shoot: Shoot, posture: Posture) -> tuple[Number, Number]:

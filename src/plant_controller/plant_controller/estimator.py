@@ -19,8 +19,11 @@ SIDEWAYS = ("x", "drift", "sway", "sway_ahead", "reach", "tempo", "lag_min", "pe
 UPWARD = ("size", "growth", "stiffness")
 X, DRIFT, SWAY, SWAY_AHEAD, REACH, TEMPO, LAG, PERIOD = range(len(SIDEWAYS))
 WANDER_MIN = 4000.0
-"""How long reach, tempo and growth take to wander as far as plants differ."""
-HEIGHT_MIN = 60.0
+"""How long a trait takes to wander as far as plants differ."""
+HASTE_MIN = 0.5
+"""The model errs most when the tip moves fast: by a third of a five-minute step's movement."""
+HEIGHT_MIN = 10.0
+"""How soon the errors of height that the fit saw can build up."""
 JUMP_CM = 1.5
 DOUBTED_STEPS = 3
 
@@ -30,6 +33,7 @@ class Trust(NamedTuple):
 
     tip: Number = 1.0
     jitter: Number = 1.0
+    haste: Number = 1.0
     drift: Number = 2.0
     sway: Number = 1.5
     wander: Number = 1.0
@@ -53,6 +57,7 @@ class Estimator:
         jitter, drift, sway = noise.in_a_step(step_min)
         self._tip_variance = (noise.tip_cm * trust.tip) ** 2
         self._jitter = (jitter * trust.jitter) ** 2
+        self._haste = trust.haste**2 * HASTE_MIN * step_min
         self._lasting = dynamics.fading(noise.coherence_min, step_min)
         self._traits = model.spread_of(*SIDEWAYS[REACH:])
         self._habits = model.spread_of(*UPWARD[1:])
@@ -62,7 +67,7 @@ class Estimator:
             *[(sway * trust.sway) ** 2] * 2,
             *(trust.wander**2 * variance for variance in wander.tolist()),
         ]
-        self._growth_wander = float(self._habits[0, 0]) * step_min / WANDER_MIN
+        self._habit_wander = np.diag([0, *np.diag(self._habits)]) * step_min / WANDER_MIN
 
     def first(self, x: Number, y: Number) -> Belief:
         """Return the belief about a plant that is seen for the first time."""
@@ -71,7 +76,10 @@ class Estimator:
         sideways[REACH:, REACH:] = self._traits
         upward = np.diag([noise.tip_cm**2, 0, 0])
         upward[1:, 1:] = self._habits
-        shoot = self.model.seedling()._replace(x=x, rest=x, size=y)
+        rest = dynamics.first_rest(x)
+        shoot = self.model.seedling()._replace(
+            x=x, rest=rest, size=((x - rest) ** 2 + y * y) ** 0.5
+        )
         return Belief(shoot, sideways, upward, (0.0,) * 4, 0.0)
 
     def predict(self, belief: Belief, posture: Posture, light: Number) -> Belief:
@@ -81,18 +89,18 @@ class Estimator:
         slopes = self._slopes(before, after, posture, lagging[-1])
         sideways = slopes @ belief.sideways @ slopes.T
         square = before.size * before.size
-        for place, variance in enumerate([self._jitter * square, *self._unforeseen]):
+        jitter = self._jitter * square + self._haste * after.speed * after.speed
+        for place, variance in enumerate([jitter, *self._unforeseen]):
             sideways[place, place] += variance
         slopes = np.array([[1, after.size - before.size, 0], [0, 1, 0], [0, 0, 1]])
-        upward = slopes @ belief.upward @ slopes.T
+        upward = slopes @ belief.upward @ slopes.T + self._habit_wander
         upward[0, 0] += self.model.noise.height**2 * minutes / HEIGHT_MIN * square
-        upward[1, 1] += self._growth_wander
         return Belief(after, sideways, upward, lagging, belief.doubts)
 
     def links(self, belief: Belief, posture: Posture) -> tuple[Matrix, Number]:
         """Return how each sideways field varies with the x that will be seen, and its variance."""
         links = belief.sideways[X] + belief.sideways[SWAY] * posture.sway_cm
-        return links, links[X] + links[SWAY] * posture.sway_cm + self._tip_variance
+        return links, links.item(X) + links.item(SWAY) * posture.sway_cm + self._tip_variance
 
     def correct(self, belief: Belief, posture: Posture, x: Number, y: Number) -> Belief:
         """Take in a tip. One that jumps is passed over, unless the next few agree with it."""
@@ -108,7 +116,7 @@ class Estimator:
         sag = shoot.size - expected_y
         slope = -sag * posture.stiffening / posture.cosine
         links = belief.upward[0] + belief.upward[2] * slope
-        variance = links[0] + links[2] * slope + self._tip_variance + (0.1 * sag) ** 2
+        variance = links.item(0) + links.item(2) * slope + self._tip_variance
         rises, upward = _updated(belief.upward, links, believed / variance, miss_y)
 
         shifts[X] += moved * miss_x
@@ -118,8 +126,7 @@ class Estimator:
             *map(_scaled, shoot[8:12], shifts[REACH:]),
             shoot.size + rises[0] + moved * miss_y,
             *map(_scaled, shoot[13:15], rises[1:]),
-            *shoot[15:18],
-            shoot.rest + moved * miss_x,
+            *shoot[15:],
         ]
         return Belief(
             Shoot._make(fields), sideways, upward, belief.lagging, doubts - doubts * moved

@@ -14,8 +14,8 @@ from plant_controller.predictive import light_of
 from plant_core.geometry import Point, Shares
 from plant_core.rig import Rig
 
-TRUST = Trust(tip=1.2, jitter=1.0, drift=2.0, sway=1.5, wander=1.0)
-"""Steered plants stray further from the model than those that it was fitted to."""
+TRUST = Trust(jitter=0.4, haste=1.4)
+"""Strict while the tip is slow and lenient while it is fast, which tells a dead lamp soonest."""
 DISMISSED, CONVINCING = -1.0, 10.0
 """Logarithms of how much better a dead lamp explains the tips."""
 TAILS = 6.0
@@ -44,7 +44,7 @@ class GapCheck:
         for dead, belief in self._beliefs.items():
             posture = model.curves.posture(belief.shoot)
             miss = tip_cm[0] - dynamics.tip(belief.shoot, posture)[0]
-            variance = float(estimator.links(belief, posture)[1])
+            variance = estimator.links(belief, posture)[1]
             surprise = (TAILS + 1) * math.log1p(miss * miss / variance / TAILS)
             likelihoods[dead] = -(surprise + math.log(variance)) / 2
             self._beliefs[dead] = estimator.correct(belief, posture, *tip_cm)

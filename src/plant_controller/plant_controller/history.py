@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from plant_controller.estimator import Belief, Estimator
+from plant_controller.estimator import Belief, Estimator, X
 from plant_core.geometry import Floats
 from plant_core.rig import Rig
 from plant_core.tracks import Track
@@ -57,8 +57,13 @@ class History:
         tips, posture_of = self.tip_cm.tolist(), estimator.model.curves.posture
         belief = estimator.first(*tips[0])
         yield belief
-        for light, (x, y) in zip(self.light[1:].tolist(), tips[1:], strict=True):
+        for light, known, (x, y) in zip(
+            self.light[1:].tolist(), self.known[1:], tips[1:], strict=True
+        ):
             belief = estimator.predict(belief, posture_of(belief.shoot), light)
+            if not known:
+                # The tip may go anywhere, and that must teach nothing about the plant.
+                belief.sideways[X, X] += 1.0
             if not math.isnan(x):
                 belief = estimator.correct(belief, posture_of(belief.shoot), x, y)
             yield belief

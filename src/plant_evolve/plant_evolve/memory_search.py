@@ -25,8 +25,6 @@ GENERATIONS = 500
 PLANTS = 96
 FINAL_PLANTS = 1024
 TARGETS = 4
-HOLD_CM = 1.0
-"""The hold error that costs as much as missing every target."""
 MOST_BOW = 0.5
 QUICKENING = 0.6
 """The deviation of the logarithm of how far a plant's tempo strays in a whole run."""
@@ -43,7 +41,8 @@ class MemorySearch:
     def __init__(self, model: Model, rig: Rig, fitness: str, seed: int, generations: int) -> None:
         if model.memory is None:
             raise ValueError("the model has no memory")
-        self.fitness = fitness
+        self._with_f1 = fitness == "f1"
+        self.fitness = f"{'mean of F1 and F2' if self._with_f1 else 'F2'} less hold error in cm"
         self._model, self._rig, self._seed = model.memory, rig, seed
         self._mutations = np.geomspace(*MUTATION, generations + 1)
         self._centres = [FIRST_GUESS]
@@ -99,7 +98,7 @@ class MemorySearch:
         firsts = rng.integers(NOISE_STARTS, size=plants).tolist()
         noises = [self._noise[first : first + self._steps] for first in firsts]
         outcome = rollouts.run(shoots, quirks, targets[:, None], noises)
-        return fitness_of(outcome, self.fitness), int(outcome.tally.steps.sum(dtype=float))
+        return fitness_of(outcome, self._with_f1), int(outcome.tally.steps.sum(dtype=float))
 
 
 def draw_targets(model: MemoryModel, rng: np.random.Generator, plants: int) -> Floats:
@@ -110,11 +109,11 @@ def draw_targets(model: MemoryModel, rng: np.random.Generator, plants: int) -> F
     return np.stack([0.7 * reach * rng.uniform(-1, 1, y.shape), y], axis=-1)
 
 
-def fitness_of(outcome: Outcome, name: str) -> Floats:
-    """Return each lane's F2, or for `f1` the mean of F1 and F2, less its hold error."""
+def fitness_of(outcome: Outcome, with_f1: bool) -> Floats:
+    """Return each lane's F2, or the mean of its F1 and F2, less its hold error in cm."""
     tally, legs = outcome.tally, outcome.legs
     score = np.mean([leg.reached_step > 0 for leg in legs], axis=0)
-    if name == "f1":
+    if with_f1:
         progress = span = previous_x = start_x = 0.0
         for place, leg in enumerate(legs):
             begun = tally.index >= place
@@ -123,4 +122,4 @@ def fitness_of(outcome: Outcome, name: str) -> Floats:
             previous_x, start_x = leg.x, leg.end_x
         score = (score + scoring.f1(progress, span)) / 2
     hold_cm = np.sqrt(tally.held_square_cm2 / np.maximum(tally.held_steps, 1))
-    return np.asarray((score - hold_cm / HOLD_CM).mean(axis=0), float)
+    return np.asarray((score - hold_cm).mean(axis=0), float)

@@ -1,7 +1,7 @@
 """From tracks to the model with memory: fit each plant, then pool them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,7 +42,8 @@ USUAL_SPREAD = {
     "inertia": 0.3,
 }
 """How far plants are taken to differ before any is seen. It weighs as much as one plant."""
-WIDEST_SPREAD = 1.0
+WILD = 3.0
+"""A trait more of those spreads from the median than this is taken for a poor fit."""
 
 
 class TooLittleData(GrowboxError):
@@ -68,10 +69,20 @@ def history_of(track: Track, rig: Rig) -> History | None:
         return None
     span = float(track.time_min[-1] - times[0])
     step = max(float(np.median(np.diff(times))), FINEST_STEP_MIN, span / MOST_STEPS)
-    history = History.of(track, rig, step)
+    history = History.of(_without_spikes(track), rig, step)
     light = history.light[history.explained]
     long_enough = len(light) >= max(FEWEST_TIPS, SHORTEST_MIN / step)
     return history if step <= COARSEST_STEP_MIN and long_enough and light.std() > 0.25 else None
+
+
+def _without_spikes(track: Track) -> Track:
+    """Drop tips that lie far from their neighbours, as when the detector took a leaf's end."""
+    seen = np.flatnonzero(np.isfinite(track.tip_cm).all(axis=1))
+    tips, tip_cm = track.tip_cm[seen], track.tip_cm.copy()
+    usual = np.median(np.lib.stride_tricks.sliding_window_view(tips, 7, axis=0), axis=-1)
+    step_cm = np.quantile(np.hypot(*np.diff(tips, axis=0).T), 0.75)
+    tip_cm[seen[3:-3][np.hypot(*(tips[3:-3] - usual).T) > max(0.5, 3 * step_cm)]] = np.nan
+    return replace(track, tip_cm=tip_cm)
 
 
 def fit_plants(histories: Sequence[History]) -> list[PlantFit]:
@@ -92,11 +103,13 @@ def pool(plants: Sequence[PlantFit], rig: Rig, mirror: bool = True) -> MemoryMod
     knots = knots_between(float(np.median(ends[:, 0])), float(np.quantile(ends[:, 1], 0.75)))
     curves, levels = _shared_curves(plants, knots)
     logs = np.log([_traits(plant, level) for plant, level in zip(plants, levels, strict=True)])
+    usual = np.array([USUAL_SPREAD[trait] for trait in TRAITS])
+    middle = np.median(logs, axis=0)
+    logs = logs.clip(middle - WILD * usual, middle + WILD * usual)
     typical = logs.mean(axis=0)
-    offsets = (logs - typical).clip(-WIDEST_SPREAD, WIDEST_SPREAD)
-    usual = np.diag([USUAL_SPREAD[trait] ** 2 for trait in TRAITS])
+    offsets = logs - typical
     # The typical plant is itself uncertain, by one part in the number of plants.
-    spread = (offsets.T @ offsets + usual) / len(plants) * (1 + 1 / len(plants))
+    spread = (offsets.T @ offsets + np.diag(usual**2)) / len(plants) * (1 + 1 / len(plants))
     noises = [plant.residuals.noise.model_dump() for plant in plants]
     noise = {name: np.sqrt(np.mean([n[name] ** 2 for n in noises])) for name in noises[0]}
     reach, tempo, sway, growth = curves.tolist()

@@ -58,8 +58,8 @@ def fit_course(history: History) -> Course:
     count = min(2 + round(float(np.ptp(times)) / SIZE_KNOT_MIN), 100)
     hats = hat_basis(times, np.linspace(times[0], times[-1], count))
     solve = smoother(hats, seen)
-    size = np.maximum(hats @ (solve @ np.hypot(x - x[0], y)), 0.1)
-    rest = np.full_like(x, x[0])
+    rest = np.full_like(x, dynamics.first_rest(x[0]))
+    size = np.maximum(hats @ (solve @ np.hypot(x - rest, y)), 0.1)
     usual = np.log([[USUAL_ARC], [USUAL_STIFFNESS / size.max()]])
 
     def upright(logs: Floats) -> Floats:
@@ -85,7 +85,7 @@ def fit_course(history: History) -> Course:
         kept = dynamics.keeping(curvature, stiffening, np.maximum(growth, 0) * history.step_min)
         kept = np.minimum(kept, 50 / len(kept))
         left = np.cumprod(1 - kept)
-        rest = left * (x[0] + np.cumsum(kept * x / left))
+        rest = left * (dynamics.first_rest(x[0]) + np.cumsum(kept * x / left))
     errors = np.where(seen, heights - size, np.nan)
     knots = knots_between(float(size.min()), float(size.max()))
     return Course(history, arc, stiffness, knots, size, growth, rest, curvature, cosine, errors)

@@ -57,11 +57,13 @@ def sort_residuals(course: Course, response: Response) -> Residuals:
 
 
 def _sway(errors: Floats, minutes: float) -> tuple[float, NDArray[np.complex128]]:
-    """Return the period of the strongest rhythm, and that rhythm as a complex wave."""
+    """Return the period of the strongest rhythm in the speed, and that rhythm as a complex wave."""
     padded = 4 * len(errors)
     spectrum, frequencies = np.fft.fft(errors, padded), np.fft.fftfreq(padded, minutes)
     tried = 1 / np.geomspace(max(SHORTEST_MIN, 3 * minutes), LONGEST_MIN, 100)[:, None]
-    power = np.exp(-(((frequencies / tried - 1) / (BAND / 4)) ** 2)) @ abs(spectrum) ** 2
+    power = (
+        np.exp(-(((frequencies / tried - 1) / (BAND / 4)) ** 2)) @ abs(spectrum * frequencies) ** 2
+    )
     frequency = float(tried[power.argmax(), 0])
     band = np.exp(-(((frequencies / frequency - 1) / BAND) ** 4))
     return 1 / frequency, np.fft.ifft(2 * spectrum * band)[: len(errors)]

@@ -110,6 +110,7 @@ def forecast_errors(trials: Sequence[Trial]) -> Errors:
         ahead = {minutes: max(round(minutes / history.step_min), 1) for minutes in HORIZONS_MIN}
         steps = origins + np.arange(max(ahead.values()) + 1)[:, None]
         lights = history.light.take(steps[1:], mode="clip")
+        unknown = np.cumsum(~history.known)
         starts = history.tip_cm[origins]
         forecasts = {
             "memory": _by_memory(trial.memory, history, origins, lights),
@@ -118,7 +119,8 @@ def forecast_errors(trials: Sequence[Trial]) -> Errors:
         }
         for minutes, count in ahead.items():
             inside = np.flatnonzero(steps[count] < len(history.light))
-            inside = inside[history.explained[steps[count, inside]]]
+            ends = steps[count, inside]
+            inside = inside[history.seen[ends] & (unknown[ends] == unknown[origins[inside]])]
             for name, tips in forecasts.items():
                 misses = tips[count - 1][inside] - history.tip_cm[steps[count, inside]]
                 squares[name][minutes] += (misses**2).sum(axis=1).tolist()
