@@ -21,6 +21,7 @@ from evolution_model import GROWBOX, write_bean_model
 
 from plant_controller.model_file import read_tables
 from plant_controller.network import INPUTS
+from plant_evolve.arena import renumbered
 from plant_evolve.method import Method
 from plant_evolve.network_search import NetworkSearch
 
@@ -39,7 +40,9 @@ def seconds_a_step(run, repeats=3):
 def contenders(search):
     arena, population = search.arena, search.population
     episodes = arena.episodes(np.random.default_rng(0), 15)
-    networks = [population.networks[number] for number in range(len(population.networks))]
+    networks = [
+        renumbered(population.networks[number]) for number in range(len(population.genomes))
+    ]
     plants = arena.world, episodes
     multineat = [*map(peers.multineat_decider, population.genomes[::10])]
     neat_python = [*map(peers.neat_python_decider, networks[::10])]

@@ -59,7 +59,7 @@ def read_controller_file(path: Path) -> ControllerFile:
         stored = None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise GrowboxError(f"{path} is not a controller; give the .json file from growbox evolve")
-    if (version := stored.get("version")) != VERSION:
+    if (version := f"{stored.get('version')!s:.20}") != str(VERSION):
         problem = f"{path} is a version {version} controller, and this growbox reads {VERSION}"
         raise GrowboxError(f"{problem}; update growbox or evolve it again")
     try:

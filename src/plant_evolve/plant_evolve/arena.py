@@ -18,6 +18,7 @@ from plant_evolve.lanes import WIDTH, aligned_rows
 
 NOISE_DRAWS = 1 << 17
 PATIENCE = 1.5
+PAPER_RUN_MIN = 72 * 60
 MOST_STEPS = 20_000
 
 
@@ -37,10 +38,8 @@ class Networks:
         return len(self.bounds) - 1
 
     def __getitem__(self, number: int) -> list[Link]:
-        """Return one network, with no gaps in its neurons' numbers."""
-        links = self.links[self.bounds[number] : self.bounds[number + 1]]
-        closed: list[Link] = Networks(links, np.array([0, len(links)])).wiring().links.tolist()
-        return closed
+        links: list[Link] = self.links[self.bounds[number] : self.bounds[number + 1]].tolist()
+        return links
 
     def wiring(self) -> Wiring:
         """Join the networks into one. Their hidden neurons may have any numbers."""
@@ -55,9 +54,16 @@ class Networks:
         return Wiring(*wire(np.flatnonzero(names % (1 << 32) >= INPUTS), links), firsts)
 
 
+def renumbered(links: Sequence[Link]) -> list[Link]:
+    """Return a network without the gaps that NEAT leaves in its neurons' numbers."""
+    closed: list[Link] = Networks.of([links]).wiring().links.tolist()
+    return closed
+
+
 class Arena:
     def __init__(self, tables: TipTables, step_min: float, seed: int) -> None:
         self._terrain = terrain_of(tables)
+        self._stalls = held_rise(tables) < tables.growth_cm_min / 2
         self._start_cm = tables.start_cm
         self.most_steps = time_limit(tables, step_min)
         # The inputs span about -1..1 over the data, whatever the plants' size.
@@ -75,7 +81,7 @@ class Arena:
     def episodes(self, rng: np.random.Generator, count: int) -> Episodes:
         courses = np.full((count, MOST_TARGETS + 2, 2), np.nan)
         courses[:, 0] = self._start_cm
-        chain_targets(self._terrain, draw_choices(rng, count), courses)
+        chain_targets(self._terrain, self._stalls, draw_choices(rng, count), courses)
         return Episodes(courses, self.draws(rng))
 
     def draws(self, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -92,7 +98,17 @@ class Arena:
         return scores, run_episodes(self.world, episodes, wiring, plants, values, scores)
 
 
+def held_rise(tables: TipTables) -> Floats:
+    """Return how fast the model's tip rises in each cell while the lamps hold its x still."""
+    (left_x, right_x), (left_y, right_y) = tables.rates[..., 0], tables.rates[..., 1]
+    right_share = (-left_x / np.maximum(right_x - left_x, 1e-9)).clip(0, 1)
+    return np.asarray(left_y + right_share * (right_y - left_y))
+
+
 def time_limit(tables: TipTables, step_min: float) -> int:
-    """Return the steps after which an episode ends though targets are left."""
-    usual = tables.rise_cm / max(tables.growth_cm_min * step_min, 1e-9)
-    return min(math.ceil(PATIENCE * usual), MOST_STEPS)
+    """Return the steps after which an episode ends though targets are left.
+
+    A tight limit would breed controllers that hurry the model's growth instead of steering.
+    """
+    usual_min = tables.rise_cm / max(tables.growth_cm_min, 1e-9)
+    return min(math.ceil(max(PATIENCE * usual_min, PAPER_RUN_MIN) / step_min), MOST_STEPS)

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plant_controller import arithmetic, generation, network, scoring, tip_tables
+from plant_controller import arithmetic, generation, network, scoring
 from plant_controller.generation import MOST_TARGETS, Terrain, next_target
 from plant_controller.network import INPUTS, activate, lights_right, sense
 from plant_controller.scoring import f1, outgrown, progress, reached
-from plant_controller.tip_tables import CELL_CM, Singles
+from plant_controller.tip_tables import CELL_CM, Singles, cell
 from plant_core.geometry import Floats
 from plant_evolve.compiling import kernel, shared
 from plant_evolve.lanes import WIDTH, bits, load, locate, look_up, rows
@@ -22,7 +22,7 @@ from plant_sim.tip_plant import moved
 for _function in (
     *(network.sigmoid, sense, activate, lights_right, moved),
     *(arithmetic.least, arithmetic.most, scoring.in_line, reached, outgrown, progress, f1),
-    *(tip_tables.cell, generation.walk, next_target),
+    *(cell, generation.walk, next_target),
 ):
     shared(_function)
 
@@ -65,8 +65,13 @@ class Wiring(NamedTuple):
 
 
 @kernel
-def chain_targets(terrain: Terrain, choices: Floats, courses: Floats) -> None:
-    """Fill in each course's targets after its start, each made from the one before."""
+def chain_targets(terrain: Terrain, stalls: Any, choices: Floats, courses: Floats) -> None:
+    """Fill in each course's targets after its start, each made from the one before.
+
+    A course ends with a target in a cell that `stalls`. The targets after it would never begin,
+    and F1 would then pay networks for dodging the model's flaw rather than for steering.
+    """
+    height, width = stalls.shape
     for plant in range(len(choices)):
         for made in range(MOST_TARGETS):
             x, y = courses[plant, made, 0], courses[plant, made, 1]
@@ -74,6 +79,8 @@ def chain_targets(terrain: Terrain, choices: Floats, courses: Floats) -> None:
             if np.isnan(x):
                 break
             courses[plant, made + 1, 0], courses[plant, made + 1, 1] = x, y
+            if made and stalls[cell(y, terrain.corner_y, height), cell(x, terrain.corner_x, width)]:
+                break
 
 
 @kernel

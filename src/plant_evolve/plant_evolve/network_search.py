@@ -4,20 +4,20 @@ from collections import deque
 
 import numpy as np
 
-from plant_controller.network import INPUTS, Link, Network
+from plant_controller.network import OUTPUT, Link, Network
 from plant_controller.tip_tables import TipTables
 from plant_core.geometry import Floats
-from plant_evolve.arena import Arena, Networks
+from plant_evolve.arena import Arena, Networks, renumbered
 from plant_evolve.method import Method
 from plant_evolve.neat import Population
 from plant_evolve.search import Winner
 
-CHAMPIONS = 100
-# How many candidates enter each stage of the final, and how many sets of episodes it has.
-FINAL = ((CHAMPIONS, 4), (12, 32))
+CHAMPIONS = 500
+# Each stage of the final: its sets of episodes, and how many networks go on from it.
+FINAL = ((4, 24), (16, 6), (48, 1))
 TEST_SETS = 32
 BREEDING, CHOOSING, TESTING = range(3)
-RULE: list[Link] = [(0, INPUTS, -1.0), (2, INPUTS, 1.0)]
+RULE: list[Link] = [(0, OUTPUT, -1.0), (2, OUTPUT, 1.0)]
 """`rule` as a network: the target's x less the tip's."""
 
 
@@ -35,33 +35,38 @@ class NetworkSearch:
         self.population = Population(method, seed)
         self._episodes = method.episodes
         self._seed = seed
-        self._champions: deque[tuple[Networks, int]] = deque(maxlen=CHAMPIONS)
+        self._champions: deque[list[Link]] = deque(maxlen=CHAMPIONS)
 
     def score(self, generation: int) -> tuple[Floats, int]:
-        return self._try(self.population.networks, BREEDING, generation)
+        scores, steps = self._run(self.population.networks, BREEDING, generation)
+        return fitness_of(scores, self.fitness), steps
 
     def advance(self, fitness: Floats) -> None:
-        self._champions.append((self.population.networks, int(fitness.argmax())))
+        self._champions.append(self.population.networks[int(fitness.argmax())])
         self.population.advance(fitness)
 
     def winner(self) -> Winner:
-        """A generation's best score is partly luck, so the late champions meet on new episodes."""
-        left = [networks[best] for networks, best in self._champions]
+        """A generation's best score is partly luck, so the champions meet on new episodes.
+
+        Their mean score decides, since the worst of a set says little about a network.
+        """
+        left = [list(links) for links in dict.fromkeys(map(tuple, reversed(self._champions)))]
         steps = first = 0
-        for places, sets in FINAL:
-            means, used = self._mean(left[:places], CHOOSING, range(first, first + sets))
-            left = [left[number] for number in np.argsort(-means, kind="stable")]
+        for sets, going_on in FINAL:
+            scores, used = self._run_sets(left, CHOOSING, range(first, first + sets))
+            means = scores[..., ("f1", "f2").index(self.fitness)].mean(axis=(0, 2))
+            left = [left[number] for number in np.argsort(-means, kind="stable")[:going_on]]
             steps, first = steps + used, first + sets
-        (score, rule), used = self._mean([left[0], RULE], TESTING, range(TEST_SETS))
-        policy = Network(scaling=self.arena.scaling, links=left[0]).model_dump(mode="json")
-        return Winner(policy, float(score), float(rule), steps + used)
+        scores, used = self._run_sets([left[0], RULE], TESTING, range(TEST_SETS))
+        score, rule_score = fitness_of(scores, self.fitness).mean(axis=0).tolist()
+        network = Network(scaling=self.arena.scaling, links=renumbered(left[0]))
+        return Winner(network.model_dump(mode="json"), score, rule_score, steps + used)
 
-    def _try(self, networks: Networks, purpose: int, number: int) -> tuple[Floats, int]:
+    def _run(self, networks: Networks, purpose: int, number: int) -> tuple[Floats, int]:
         rng = np.random.default_rng([self._seed, 9, purpose, number])
-        scores, steps = self.arena.run(networks, self.arena.episodes(rng, self._episodes))
-        return fitness_of(scores, self.fitness), steps
+        return self.arena.run(networks, self.arena.episodes(rng, self._episodes))
 
-    def _mean(self, links: list[list[Link]], purpose: int, sets: range) -> tuple[Floats, int]:
+    def _run_sets(self, links: list[list[Link]], purpose: int, sets: range) -> tuple[Floats, int]:
         networks = Networks.of(links)
-        fitnesses, steps = zip(*(self._try(networks, purpose, n) for n in sets), strict=True)
-        return np.mean(fitnesses, axis=0), sum(steps)
+        scores, steps = zip(*(self._run(networks, purpose, n) for n in sets), strict=True)
+        return np.array(scores), sum(steps)

@@ -2,9 +2,14 @@
 
 import copy
 import logging
+import os
 import signal
-from collections.abc import Callable, Generator, Mapping
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +30,16 @@ def run_locally(jobs: Jobs, shared: object, workers: int | None) -> Results:
     from joblib import Parallel, cpu_count, delayed, parallel_config
 
     left, failures = dict(jobs), 0
+    # On Windows a worker's parent may be a launcher, and stays its parent for good.
+    watch = partial(_end_with_parent, os.getpid()) if os.name == "posix" else None
     while left:
         count = min(workers or cpu_count(), len(left))
-        with parallel_config("loky", inner_max_num_threads=1, initializer=_leave_ctrl_c_to_parent):
+        with parallel_config("loky", inner_max_num_threads=1, initializer=watch):
             pool = Parallel(count, batch_size=1, max_nbytes=None, return_as="generator_unordered")
         try:
-            for path, text in pool(delayed(_run)(*job, shared) for job in list(left.items())):
+            with _ctrl_c_ignored():
+                results = pool([delayed(_run)(*job, shared) for job in left.items()])
+            for path, text in results:
                 del left[path]
                 failures = 0
                 yield path, text
@@ -76,5 +85,23 @@ def _run(path: Path, job: Callable[[Any], str], shared: object) -> tuple[Path, s
     return path, job(shared)
 
 
-def _leave_ctrl_c_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@contextmanager
+def _ctrl_c_ignored() -> Iterator[None]:
+    """Workers started in this block leave Ctrl-C to their parent, which stops them."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(
+                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN)
+            )
+        yield
+
+
+def _end_with_parent(parent: int) -> None:
+    """A killed parent cannot stop its workers, so each keeps watch."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

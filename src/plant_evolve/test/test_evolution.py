@@ -1,3 +1,4 @@
+import csv
 import json
 import signal
 import subprocess
@@ -57,6 +58,20 @@ def test_the_default_evolution_steers_unseen_beans_as_well_as_rule(bean_model, t
     assert np.mean([f1(evolved, seed) - f1(rule, seed) for seed in range(500, 530)]) > -0.03
     assert len(origin.best) == origin.generations == 500
     assert origin.best[0] < origin.score < max(origin.best)
+
+
+def test_a_network_decides_over_topics_as_it_does_from_python(bean_model, tmp_path):
+    pytest.importorskip("rclpy")
+    links = Evolution(bean_model, generations=200).run(tmp_path / "c.json").policy["links"]
+    command = [sys.executable, "-m", "plant_bringup", "run", "sim", "--plant", bean_model]
+    subprocess.run([*command, "--controller", "c.json", "--out", "run"], cwd=tmp_path, check=True)
+    *steps, _ = csv.DictReader((tmp_path / "run/steps.csv").read_text().splitlines())
+    controller = load(tmp_path / "c.json")
+    for step in steps:
+        tip, target = ([float(step[f"{of}{a}_cm"]) for a in "xy"] for of in ("", "target_"))
+        assert float(step["command_right"]) == controller.decide(tip, target).get("right", 0)
+    assert len(links) > 5 and len(steps) > 100
+    assert 2 <= len({step["target_id"] for step in steps}) <= 6
 
 
 def test_a_killed_evolution_resumes_to_the_same_file(bean_model, tmp_path):

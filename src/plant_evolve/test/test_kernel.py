@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import pickle
 import subprocess
@@ -13,7 +14,7 @@ from plant_controller.steering import Steering
 from plant_controller.tip_tables import CELL_CM
 from plant_core.rig import Rig
 from plant_core.tasks import Task
-from plant_evolve.arena import Arena, Networks
+from plant_evolve.arena import Arena, Networks, renumbered
 from plant_evolve.best_policy import expected_scores
 from plant_evolve.lanes import WIDTH, aligned_rows, rows
 from plant_evolve.method import Method
@@ -55,7 +56,9 @@ def test_the_kernel_gives_multineat_s_outputs_and_python_s_very_bits(search):
     for number, genome in enumerate(search.population.genomes):
         theirs = multineat().NeuralNetwork()
         genome.BuildPhenotype(theirs)
-        ours = NetworkController(Network(scaling=scaling, links=networks[number]), Rig())
+        ours = NetworkController(
+            Network(scaling=scaling, links=renumbered(networks[number])), Rig()
+        )
         for inputs, output in zip(tips_and_targets[..., number % WIDTH], outputs, strict=True):
             scaled = (inputs - np.array([0, 1, 0, 1]) * scaling.middle_y_cm) * scaling.per_cm
             theirs.Input([*scaled.tolist(), 1.0])
@@ -107,7 +110,7 @@ def test_kernel_episodes_go_exactly_as_the_node_s_steering_does(search, limit):
     expected = [
         steer(
             Twin(arena.world, episodes.courses[lane, 0], episodes.draws + lane),
-            NetworkController(Network(scaling=arena.scaling, links=network), Rig()),
+            NetworkController(Network(scaling=arena.scaling, links=renumbered(network)), Rig()),
             episodes.course(lane),
             len(episodes.draws),
         )
@@ -162,3 +165,14 @@ def test_the_cache_is_used_until_an_imported_module_changes(tmp_path):
         command = [sys.executable, "-B", "-c", script]
         seen.append(subprocess.check_output(command, cwd=tmp_path, text=True).split())
     assert seen == [["8", "0"], ["8", "1"], ["12", "0"]]
+
+
+def test_a_course_ends_at_a_target_where_the_model_s_held_tip_stalls(bean_tables):
+    rates = bean_tables.rates.copy()
+    rates[..., 0], rates[..., 1] = np.array([-0.01, 0.03])[:, None, None], 0.003
+    rates[:, round((9 - bean_tables.corner_cm[1]) / CELL_CM) :, :, 1] = [[[-0.002]], [[0.006]]]
+    arena = Arena(dataclasses.replace(bean_tables, rates=rates), 5.0, 0)
+    episodes = arena.episodes(np.random.default_rng(0), 50)
+    for number in range(50):
+        heights = episodes.course(number)[:, 1]
+        assert len(heights) >= 3 and heights[-2] < 9.1 and heights[-1] > 8.9
