@@ -64,6 +64,7 @@ def save(chart: Chart, *files: Path, width_in: float = COLUMN_IN) -> None:
             raise GrowboxError(f"{file} is no kind of figure; end its name in .png, .pdf or .svg")
     with style():
         figure = _figure(chart, width_in)
+        figure.draw_without_rendering()  # With equal axes, the layout settles on its second pass.
         for file in files:
             with whole_file(file, keep_earlier=True) as partial:
                 figure.savefig(partial, metadata=UNDATED[file.suffix.lower()])

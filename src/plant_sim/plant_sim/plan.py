@@ -14,7 +14,8 @@ from plant_controller.memory import MemoryModel
 from plant_controller.predictive import memory_of
 from plant_controller.steering import Steering
 from plant_controller.tip_tables import TipTables
-from plant_core.geometry import Floats, as_point
+from plant_core.geometry import Floats, Point, as_point
+from plant_core.intervals import share
 from plant_core.rig import Rig
 from plant_core.tasks import Target, Task
 from plant_core.tracks import Track
@@ -31,6 +32,12 @@ LIKELY = 0.9
 HOPELESS = 0.2
 PAST_DATA = 1.5
 """How much wider and higher than the tracks the map is."""
+LUCK = 0.03
+"""The margin over `LIKELY` that a point needs, as the first of many to pass may be lucky."""
+NEIGHBOURS = 3
+ROOM_CM = 1.0
+SETTLED = 0.15
+"""Plants are stepped until each chance's 95% interval is this narrow, or up to `Effort.plants`."""
 KERNEL_TARGETS = 12
 """Longer lists are stepped in Python, as the kernel's work grows with the list at every step."""
 
@@ -64,6 +71,12 @@ class ReachMap:
     x_cm: Floats
     y_cm: Floats
     chances: Floats
+
+    def at(self, point_cm: Point) -> float:
+        """Return the nearest cell's chance, or 0 off the map."""
+        across, up = np.abs(self.x_cm - point_cm[0]), np.abs(self.y_cm - point_cm[1])
+        on_map = max(across.min(), up.min()) < self.x_cm[1] - self.x_cm[0]
+        return float(self.chances[up.argmin(), across.argmin()]) if on_map else 0.0
 
 
 class Planner:
@@ -105,19 +118,21 @@ class Planner:
 
     def nearest_reachable(self, task: Task, index: int, reach: ReachMap) -> Outlook | None:
         """Return the nearest likely point to put in a target's place, or else the likeliest."""
-        effort, wanted = self._effort(task), task.targets[index]
+        effort, wanted = self._effort(Task()), task.targets[index]
         points = _grid(reach.x_cm, reach.y_cm)[reach.chances.ravel() > LIKELY * reach.chances.max()]
-        if index:
-            points = points[points[:, 1] > task.targets[index - 1].point_cm[1]]
+        before = [target.point_cm for target in task.targets[:index]][-NEIGHBOURS:]
+        points = points[points[:, 1] > (before[-1][1] if before else 0)]
+        for disc in task.obstacles:
+            points = points[np.hypot(*(points - disc.centre_cm).T) > disc.radius_cm + ROOM_CM]
         points = points[np.argsort(np.hypot(*(points - wanted.point_cm).T))[: effort.candidates]]
         if not len(points):
             return None
-        moved = (Target(point_cm=as_point(point.round(2)), name=wanted.name) for point in points)
-        tasks = [task.model_copy(update={"targets": (*task.targets[:index], m)}) for m in moved]
-        chances = self._last_chances(tasks, effort.plants_a_cell * 2)
-        # The first to pass may only be lucky, so it needs some margin, and is then rated afresh.
-        best = int(np.minimum(chances, (1 + 2 * LIKELY) / 3).argmax())
-        return self.outlook(tasks[best])[-1]
+        # The search leaves out shapes, which are slow. Its choice is then rated afresh, in full.
+        trials = [Task.through(*before, as_point(point)) for point in points]
+        chances = self._last_chances(trials, effort.plants_a_cell * 2)
+        best = points[np.minimum(chances, LIKELY + LUCK).argmax()]
+        moved = Target(point_cm=as_point(best.round(2)), name=wanted.name)
+        return self.outlook(task.model_copy(update={"targets": (*task.targets[:index], moved)}))[-1]
 
     def _effort(self, task: Task) -> Effort:
         plain = not (task.obstacles or task.path_cm) and len(task.targets) <= KERNEL_TARGETS
@@ -147,10 +162,12 @@ class Planner:
             seen = history.tip_cm[np.isfinite(history.tip_cm[:, 0])] if history else []
             now = replace(model, start_cm=as_point(seen[-1])) if len(seen) else model
             make_plant = partial(TipPlant, now)
-        seeds = range(self._seed * plants, (self._seed + 1) * plants)
-        return start_min + np.array(
-            [_steer(make_plant(s), copy.deepcopy(steering), s) for s in seeds]
-        )
+        times: list[list[float]] = []
+        for seed in range(self._seed * plants, (self._seed + 1) * plants):
+            times.append(_steer(make_plant(seed), copy.deepcopy(steering), seed))
+            if all(_settled(hits, len(times)) for hits in np.isfinite(times).sum(axis=0)):
+                break
+        return start_min + np.array(times)
 
 
 def label(index: int, target: Target) -> str:
@@ -178,6 +195,11 @@ def _steer(plant: Plant, steering: Steering, seed: int) -> list[float]:
             break
     attempts = steering.sequence.attempts
     return [(a.ended_min or 0.0) if a.state == "reached" else math.nan for a in attempts]
+
+
+def _settled(hits: int, tries: int) -> bool:
+    chance = share(hits, tries)
+    return chance is not None and (chance.high or 1) - (chance.low or 0) < SETTLED
 
 
 def _outlook(target: Target, times: Floats) -> Outlook:

@@ -70,18 +70,26 @@ def plan(
 
     if fitted.memory is None:
         terminal.note(f"{model} knows neither lag nor stem length, so its chances are rough")
+    ahead = [point for point in task.path_cm if point[1] >= reach.y_cm[0]]
+    hardest = min(ahead, key=reach.at, default=None)
     if as_json:
+        path = hardest and {"hardest_cm": hardest, "chance": reach.at(hardest)}
         rated = [
             _figures(outlook) | {"nearest": _figures(better[i]) if i in better else None}
             for i, outlook in enumerate(outlooks)
         ]
-        terminal.print_json({"targets": rated, "map": str(out)})
+        terminal.print_json({"targets": rated, "path": path, "map": str(out)})
         return
     rows = [["target (cm)", "chance", "arrives at (8 in 10)", "nearest likelier point"]]
     for i, outlook in enumerate(outlooks):
         cells = f"{outlook.chance:.0%}", _arrival(outlook), _suggestion(better.get(i))
         rows.append([label(i, outlook.target), *cells])
-    terminal.print_table(rows)
+    if outlooks:
+        terminal.print_table(rows)
+    if hardest:
+        print(
+            "The path's hardest point, ({:g}, {:g}), has {:.0%}".format(*hardest, reach.at(hardest))
+        )
     print(f"Map: {out}")
 
 
