@@ -40,7 +40,7 @@ class GapCheck:
         estimator, model = self._estimator, self._estimator.model
         if not self._beliefs:
             self._beliefs = dict.fromkeys((None, *self._sides), estimator.first(*tip_cm))
-        likelihoods, before = {}, self._beliefs[None]
+        likelihoods = {}
         for dead, belief in self._beliefs.items():
             posture = model.curves.posture(belief.shoot)
             miss = tip_cm[0] - dynamics.tip(belief.shoot, posture)[0]
@@ -49,18 +49,15 @@ class GapCheck:
             likelihoods[dead] = -(surprise + math.log(variance)) / 2
             self._beliefs[dead] = estimator.correct(belief, posture, *tip_cm)
         trusting = self._beliefs[None]
-        for lamp in self._sides if not before.doubts and not trusting.doubts else ():
-            evidence = self._evidence[lamp] + likelihoods[lamp] - likelihoods[None]
+        if trusting.doubts == DOUBTED_STEPS:
+            self._since_jump_min = 0.0
+        # A tip that jumps says nothing about the lamps.
+        steady = not trusting.doubts and self._since_jump_min >= JUMP_SHOWN_MIN
+        for lamp in self._sides:
+            evidence = self._evidence[lamp] + steady * (likelihoods[lamp] - likelihoods[None])
             self._evidence[lamp] = min(evidence, 2 * CONVINCING)
             if evidence < DISMISSED:
                 self._beliefs[lamp], self._evidence[lamp] = trusting, 0.0
-        if (
-            before.doubts == DOUBTED_STEPS
-            and abs(trusting.shoot.size - before.shoot.size)
-            + abs(trusting.shoot.x - before.shoot.x)
-            > 1
-        ):
-            self._since_jump_min = 0.0
         size = trusting.shoot.size
         margin = SAG_CM + SAG_DEVIATIONS * model.noise.height * size
         self._least_size = max(self._least_size, size - margin)

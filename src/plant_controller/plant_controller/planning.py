@@ -51,7 +51,7 @@ def improve(
         roughness = len(neighbours) * plan[move] - sum(neighbours)
         slope = sum(map(mul, ahead, misses[move:])) + calm * roughness
         curvature = sum(map(mul, ahead, ahead)) + calm * len(neighbours)
-        better = clip(plan[move] - style.boldness * slope / curvature, 1.0)
+        better = clip(plan[move] - style.boldness / curvature * slope, 1.0)
         change, plan[move] = better - plan[move], better
         misses[move:] = [m + change * e for m, e in zip(misses[move:], ahead, strict=True)]
     return plan

@@ -1,5 +1,8 @@
 """The targets file: points to reach, a path to follow and obstacles to keep clear of."""
 
+import math
+from itertools import accumulate
+from operator import sub
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -10,6 +13,7 @@ from plant_core.tables import column_key, has_columns, read_table
 
 MOST_ROWS = 2000
 FARTHEST_CM = 300.0
+MOST_SINKING_CM = 1.0
 
 
 class Frozen(BaseModel):
@@ -76,4 +80,22 @@ def read_task(path: Path) -> Task:
                 raise table.error(row, f"kind {kinds[row][:40]!r} is not target, path or obstacle")
     if len(line) == 1 or not (targets or line):
         raise GrowboxError(f"{path} needs a target, or a path of two or more points; add rows")
-    return Task(targets=tuple(targets), path_cm=tuple(line), obstacles=tuple(obstacles))
+    if line and line[0][1] > line[-1][1]:
+        line.reverse()
+    task = Task(targets=tuple(targets), path_cm=tuple(line), obstacles=tuple(obstacles))
+    if problem := _impossibility(task):
+        raise GrowboxError(f"{path}: {problem}")
+    return task
+
+
+def _impossibility(task: Task) -> str:
+    heights = [y for _, y in task.path_cm]
+    sinking = max(map(sub, accumulate(heights, max), heights), default=0)
+    if heights and (heights[0] == heights[-1] or sinking > MOST_SINKING_CM):
+        return "a growing tip cannot follow a path that is level or turns down; redraw it rising"
+    for obstacle in task.obstacles:
+        for x, y in ((0, 0), *(target.point_cm for target in task.targets)):
+            if math.dist((x, y), obstacle.centre_cm) < obstacle.radius_cm:
+                what = f"the target ({x:g}, {y:g})" if y else "the stem base"
+                return f"{what} lies inside an obstacle; move that obstacle or make it smaller"
+    return ""

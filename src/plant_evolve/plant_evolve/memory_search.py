@@ -1,6 +1,6 @@
 """Evolving the predictive controller's tuning over a spread of plausible plants.
 
-An evolution strategy: each generation's sixteen candidates fill the kernel's lanes, so they meet
+An evolution strategy: each generation's candidates fill the kernel's lanes, so they meet
 the same plants, targets and noise, and the next generation is drawn round the better half.
 """
 
@@ -22,8 +22,8 @@ from plant_sim.rollout import NOISE_STARTS, Outcome, Quirks, Rollouts, noise_tab
 from plant_sim.tracing import LANES
 
 GENERATIONS = 500
-PLANTS = 96
-FINAL_PLANTS = 1024
+PLANTS = 48
+FINAL_PLANTS = 512
 TARGETS = 4
 MOST_BOW = 0.5
 QUICKENING = 0.6

@@ -23,8 +23,8 @@ from plant_sim.tracing import LANES, Kernel, Singles
 
 INPUTS = CHANCES + 2
 """Draws in a step: the plant's, then the detector's two."""
-NOISE_STARTS = 2048
-BLOCKS_AT_ONCE = 512
+NOISE_STARTS = 1024
+BLOCKS_AT_ONCE = 256
 
 
 class Quirks(NamedTuple):
@@ -161,7 +161,7 @@ def _observed(tally: Tally, legs: list[Leg], x: Number, y: Number) -> tuple[Tall
 def aligned(shape: tuple[int, ...]) -> Singles:
     """Return an array whose rows of lanes do not straddle cache lines."""
     count = int(np.prod(shape))
-    spare = np.empty(count + LANES, np.float32)
+    spare = np.empty(count + 16, np.float32)
     skipped = -spare.ctypes.data % 64 // 4
     return spare[skipped : skipped + count].reshape(shape)
 

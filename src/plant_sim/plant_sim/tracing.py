@@ -1,4 +1,4 @@
-"""Compiling a step function to machine code that runs sixteen plants at once.
+"""Compiling a step function to machine code that runs many plants at once.
 
 The function is called once on `Traced` values, which note each operation. So the kernel runs the
 very lines that the node runs, small NumPy matrices included, and the zeros in those matrices cost
@@ -13,7 +13,8 @@ import numpy as np
 from llvmlite import binding as llvm
 from numpy.typing import NDArray
 
-LANES = 16
+LANES = 32
+"""Two of the widest registers, so that one works while the other waits on a result."""
 VECTOR = f"<{LANES} x float>"
 Singles = NDArray[np.float32]
 
@@ -94,7 +95,7 @@ class Kernel:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-            llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=1, jit=True
+            llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=2, jit=True
         )
         module = llvm.parse_assembly(_program(step, fields, inputs))
         self._engine = llvm.create_mcjit_compiler(module, machine)
