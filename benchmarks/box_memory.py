@@ -29,26 +29,36 @@ FULL_CAMERA = {"width": 2592, "height": 1944, "anchor_px": [1296, 1300], "px_per
 COLUMNS = ("runner", *MODULES, "together", "at peak", "sum of RSS")
 
 
-def measure(processes: list[psutil.Process]) -> dict[str, float]:
-    """Return each process's own MB, and the totals.
+class Meter:
+    """`together` is each process's own memory, and each library once and in full.
 
-    `together` counts a library that they share once, in full. `at peak` adds how far each
-    process has ever been above its present size, as if all had peaked at the same moment.
+    `at peak` takes every process's highest mark, as if all had peaked at the same moment.
     """
-    sizes: dict[str, float] = defaultdict(float)
-    libraries: dict[str, int] = defaultdict(int)
-    for process in processes:
-        name = next((n for n, module in MODULES.items() if module in process.cmdline()), "runner")
-        for mapping in process.memory_maps():
-            sizes[name] += mapping.anonymous
-            libraries[mapping.path] = max(libraries[mapping.path], mapping.rss - mapping.anonymous)
-        status = Path(f"/proc/{process.pid}/status").read_text()
-        peak, now = (int(kb) * 1024 for kb in re.findall(r"Vm(?:HWM|RSS):\s+(\d+)", status))
-        sizes["at peak"] += peak - now
-        sizes["sum of RSS"] += now
-    sizes["together"] = sum(sizes[name] for name in ("runner", *MODULES)) + sum(libraries.values())
-    sizes["at peak"] += sizes["together"]
-    return {name: size / MB for name, size in sizes.items()}
+
+    def __init__(self) -> None:
+        # The most that was ever loaded, since the kernel drops pages of files as it likes.
+        self._libraries: dict[str, int] = defaultdict(int)
+        self._mapped: dict[str, int] = defaultdict(int)
+
+    def read(self, processes: list[psutil.Process]) -> dict[str, float]:
+        sizes: dict[str, int] = defaultdict(int)
+        for process in processes:
+            name = next((n for n in MODULES if MODULES[n] in process.cmdline()), "runner")
+            maps = process.memory_maps()
+            for area in maps:
+                loaded = area.rss - area.anonymous
+                self._libraries[area.path] = max(self._libraries[area.path], loaded)
+            sizes[name], resident = sum(m.anonymous for m in maps), sum(m.rss for m in maps)
+            self._mapped[name] = max(self._mapped[name], resident - sizes[name])
+            (peak_kb,) = re.findall(
+                r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text()
+            )
+            sizes["together"] += sizes[name]
+            sizes["at peak"] += max(int(peak_kb) * 1024 - self._mapped[name], sizes[name])
+            sizes["sum of RSS"] += resident
+        for total in ("together", "at peak"):
+            sizes[total] += sum(self._libraries.values())
+        return {name: size / MB for name, size in sizes.items()}
 
 
 def main() -> None:
@@ -56,7 +66,7 @@ def main() -> None:
     parser.add_argument("case", choices=["full", "long"])
     is_full = parser.parse_args().case == "full"
     beans = 1 if is_full else 10
-    samples = []
+    meter, samples = Meter(), []
     with (
         closing(FakeBox(FULL_CAMERA if is_full else SMALL_CAMERA)) as box,
         tempfile.TemporaryDirectory() as folder,
@@ -70,7 +80,7 @@ def main() -> None:
             if (step + 1) % BEAN_STEPS == 0:
                 box.bean = Bean(step, box.truth)
             if (step + 2) % (BEAN_STEPS * beans // 10) == 0:
-                samples.append(measure(run.processes()))
+                samples.append(meter.read(run.processes()))
                 cells = (f"{samples[-1][name]:11.1f}" for name in COLUMNS)
                 print(f"{step / 12:5.0f}", *cells, flush=True)
 

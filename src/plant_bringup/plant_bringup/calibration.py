@@ -66,14 +66,11 @@ def calibrate_box(
 
 
 def find_exposure(bench: Bench) -> Exposure:
-    """Keep the camera's own white balance and focus, and set the time by the highlights."""
+    """Keep the camera's own gain, white balance and focus, and set the time by the highlights."""
     lamp = bench.rig.lamp_names[0]
     bench.expose(None)
     exposure = bench.photo(lamp).exposure
     assert exposure is not None
-    if bench.rig.camera.source == "picamera2":
-        # Plants hold still, so a long time is better than a noisy gain.
-        exposure = exposure.model_copy(update={"gain": 1.0})
     for _ in range(METERING_PHOTOS):
         bench.expose(exposure)
         level = highlight_level(bench.photo(lamp))

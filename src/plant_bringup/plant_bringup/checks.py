@@ -15,6 +15,7 @@ import numpy as np
 from plant_bringup import readiness, webhook
 from plant_bringup.bench import Bench, open_bench
 from plant_bringup.calibration import highlight_level
+from plant_bringup.isolation import require_ros, run_environment
 from plant_camera.capture import Photo, check_size
 from plant_core.errors import GrowboxError
 from plant_core.frames import Picture
@@ -80,9 +81,11 @@ def _finding(name: str, check: Callable[[], str]) -> Finding:
 
 
 def _ros() -> str:
+    require_ros()
     # In a process of its own, since a broken install may crash instead of raising.
     command = [sys.executable, "-P", "-c", START_ROS]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=ROS_S, check=False)
+    with run_environment() as env:
+        result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=ROS_S)
     if result.returncode:
         cause = result.stderr.strip().rpartition("\n")[2]
         raise GrowboxError(f"No ROS node starts ({cause}); source your ROS 2 install's setup.bash")

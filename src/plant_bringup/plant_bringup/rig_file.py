@@ -17,15 +17,14 @@ EXAMPLE_RIG = files("plant_bringup") / "example_rig.yaml"
 def save_values(path: Path, changes: Mapping[str, object]) -> None:
     """Keys are like `camera.width`, and None removes one. The earlier file is kept beside it."""
     yaml = YAML()
-    yaml.preserve_quotes = True
+    yaml.preserve_quotes, yaml.width = True, 10_000
     yaml.indent(mapping=2, sequence=4, offset=2)
     document = yaml.load(settings_text(path))
     for name, value in changes.items():
         heading, key = name.split(".")
-        section = document.setdefault(heading, CommentedMap())
         if value is None:
-            section.pop(key, None)
-        elif key in section:
+            document.get(heading, {}).pop(key, None)
+        elif key in (section := document.setdefault(heading, CommentedMap())):
             section[key] = _styled(value)
         else:
             # At the end, it would land below the comments that introduce the next section.

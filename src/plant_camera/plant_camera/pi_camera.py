@@ -29,9 +29,8 @@ class PiCamera:
             self._camera = library.Picamera2(int(settings.device))
             main = {"size": (settings.width, settings.height), "format": OPENCV_FORMAT}
             self._camera.configure(self._camera.create_still_configuration(main))
-            if self._exposure is not None:
-                # Set before the start, they hold from the first frame.
-                self._camera.set_controls(_controls(self._exposure))
+            # Set before the start, they hold from the first frame.
+            self._camera.set_controls(self._controls())
             self._camera.start()
         except (RuntimeError, IndexError, ValueError) as error:
             raise GrowboxError(
@@ -58,8 +57,10 @@ class PiCamera:
         for _ in range(AUTOMATIC_FRAMES):
             self._camera.capture_metadata()
 
-
-def _controls(exposure: Exposure) -> dict[str, Any]:
-    values = exposure.model_dump(include=set(CONTROLS), exclude_none=True)
-    manual = {"AfMode": MANUAL_FOCUS} if "focus" in values else {}
-    return manual | {CONTROLS[name]: value for name, value in values.items()}
+    def _controls(self) -> dict[str, Any]:
+        if self._exposure is None:
+            # Plants hold still, so a long time is better than a noisy gain.
+            return {"AnalogueGain": self._camera.camera_controls["AnalogueGain"][0]}
+        values = self._exposure.model_dump(include=set(CONTROLS), exclude_none=True)
+        manual = {"AfMode": MANUAL_FOCUS} if "focus" in values else {}
+        return manual | {CONTROLS[name]: value for name, value in values.items()}

@@ -52,7 +52,9 @@ class RosCamera:
         asked_ns, fresh = time.time_ns(), 0
         heard: deque[Any] = deque(maxlen=1)
         kind = Image if self._bridge else CompressedImage
-        subscription = self._node.create_subscription(kind, self._topic, heard.append, self._qos)
+        subscription = self._node.create_subscription(
+            kind, self._topic, lambda message: heard.append(message), self._qos
+        )
         while fresh <= STALE_FRAMES:
             heard.clear()
             rclpy.spin_once(self._node)

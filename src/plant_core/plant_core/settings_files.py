@@ -15,12 +15,14 @@ from pydantic_core import ErrorDetails
 from plant_core.errors import GrowboxError
 from plant_core.files import read_limited
 
-LIMIT_MB = 1
+LIMIT_CHARACTERS = 100_000
 LIMIT_VALUES = 10_000
 LIMIT_DEPTH = 20
 NOTHING = frozenset({"", "~", "null"})
 TYPED_FOR = str.maketrans("\xa0\u2018\u2019\u201c\u201d\u2212", " ''\"\"-", "\u200b\ufeff\x1a")
 SPREADSHEET_CELL = re.compile(r'"([^"]|"")*"')
+EMPTY_CELLS = " \t,;"
+QUOTED_OR_COMMENT = re.compile(r""""[^"]*"|'[^']*'|#.*""")
 DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -40,10 +42,19 @@ def read_settings(path: Path, model: type[Model]) -> Model:
 
 def settings_text(path: Path) -> str:
     """Return a file's text without what word processors and spreadsheets add to it."""
-    text = str(from_bytes(read_limited(path, LIMIT_MB)).best() or "").translate(TYPED_FOR)
-    lines = (line.rstrip(" \t,;") for line in text.splitlines())
-    cells = (next(csv.reader([ln]))[0] if SPREADSHEET_CELL.fullmatch(ln) else ln for ln in lines)
-    return "".join(cell.expandtabs(2) + "\n" for cell in cells)
+    text = str(from_bytes(read_limited(path, 1)).best() or "").translate(TYPED_FOR)
+    if len(text) > LIMIT_CHARACTERS:
+        raise GrowboxError(f"{path} is too long to be a settings file; check the path")
+    lines, open_brackets = [], 0
+    for saved in text.splitlines():
+        line = saved.rstrip(EMPTY_CELLS)
+        if SPREADSHEET_CELL.fullmatch(line) and not open_brackets:
+            line = saved = next(csv.reader([line]))[0]
+        bare = QUOTED_OR_COMMENT.sub("", line)
+        open_brackets += sum(map(bare.count, "[{")) - sum(map(bare.count, "]}"))
+        # Between brackets, a comma at the end of a line belongs to the list.
+        lines.append((saved if open_brackets > 0 else line).expandtabs(2) + "\n")
+    return "".join(lines)
 
 
 class _Document:

@@ -56,12 +56,13 @@ def test_values_take_the_type_of_their_key_and_paths_start_from_the_file(tmp_pat
         CLEAN.replace("  ", "\t"),
         CLEAN.replace("  ", "\xa0\xa0").replace("-35", "−35"),
         CLEAN.replace('"no"', "“no”").replace("false", "FALSE"),
+        CLEAN.replace("Box 2,", "Box [2").replace(", ", ",\n      "),
         through_excel(CLEAN, ",", 1),
         through_excel(CLEAN, ",", 3),
         through_excel(CLEAN, ";", 3),
         through_excel(CLEAN, "\t", 2),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_trip_through_windows_or_excel_changes_nothing(tmp_path, saved):
     assert read(tmp_path, saved) == read(tmp_path, CLEAN)
@@ -102,6 +103,7 @@ def test_a_trip_through_windows_or_excel_changes_nothing(tmp_path, saved):
         ("a: " + "[" * 5000, "holds no settings"),
         (b"\x89PNG\r\n\x1a\n\x00\x00\xff\xfe", "holds no settings"),
         ("\n", "is empty"),
+        ("a: [" + "1," * 10**5, "too long"),
     ],
     ids=lambda value: repr(value)[:30],
 )

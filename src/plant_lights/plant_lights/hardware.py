@@ -66,12 +66,16 @@ def _relay(flash: Flash) -> Iterator[Callable[[bool], None]]:
 @contextmanager
 def _sole_use(rig: Rig) -> Iterator[None]:
     """Keep a second run, `doctor` or `calibrate` from switching the lamps of a running box."""
+    if rig.strips.driver == "none":
+        yield
+        return
     path = Path(tempfile.gettempdir()) / f"growbox-pin-{rig.strips.pin}.lock"
-    lock = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o644)
+    # A folder, since Linux lets no user reopen another's file in /tmp for creation.
+    path.mkdir(exist_ok=True)
+    lock = os.open(path, os.O_RDONLY)
     try:
         try:
-            if rig.strips.driver != "none":
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise GrowboxError("Another growbox is using the lamps; stop it first") from None
         yield

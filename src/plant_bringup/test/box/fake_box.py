@@ -23,7 +23,8 @@ from plant_sim.render import Renderer
 
 STAND_INS = Path(__file__).parent / "stand_ins"
 RIGHT_EXPOSURE_US = 20_000
-EXPOSURE = {"time_us": RIGHT_EXPOSURE_US, "gain": 1.0, "colour_gains": [1.6, 1.4]}
+LEAST_GAIN = 1.12
+EXPOSURE = {"time_us": RIGHT_EXPOSURE_US, "gain": LEAST_GAIN, "colour_gains": [1.6, 1.4]}
 SMALL_CAMERA = {"width": 480, "height": 360, "anchor_px": [240, 330], "px_per_cm": 12}
 FLASH_PIN = "GPIO17"
 PIN_CLASS = "[gpiozero_mock_pin_classes]\nwired = wired_pins:WiredPin\n"
@@ -45,7 +46,7 @@ class FakeBox:
         self.pixels = []
         self.history = [Light(0.0, (), None)]
         self.shots = []
-        self.camera_starts = []
+        self.loaded = set()
         self.renderer = Renderer(self.truth, seed)
         self._lock = threading.Lock()
         # A socket's path must be short, which pytest's folders are not.
@@ -120,14 +121,16 @@ class FakeBox:
         if name == FLASH_PIN and on != self.flash_on:
             self._change(flash_since=time.monotonic() if on else None)
 
-    def open_camera(self, *versions):
-        self.camera_starts.append(versions)
-        controls = dict.fromkeys(("ExposureTime", "AnalogueGain", "ColourGains"))
-        return controls if self.has_camera else None
+    def open_camera(self, *libraries):
+        self.loaded.update(map(Path, libraries))
+        controls = dict.fromkeys(("ExposureTime", "ColourGains", "AfMode", "LensPosition"))
+        return controls | {"AnalogueGain": (LEAST_GAIN, 16.0, 1.0)} if self.has_camera else None
 
     def camera_metadata(self, controls):
         chosen = {"ExposureTime": self.automatic_exposure_us, "AnalogueGain": 2.0}
-        return chosen | {"ColourGains": (1.6, 1.4)} | (controls if self.obeys_exposure else {})
+        chosen |= {"ColourGains": (1.6, 1.4), "LensPosition": 1.35}
+        chosen |= controls if self.obeys_exposure else {}
+        return chosen | {"AnalogueGain": max(chosen["AnalogueGain"], LEAST_GAIN)}
 
     def camera_hangs(self):
         hangs, self.hangs = self.hangs > 0, max(0, self.hangs - 1)
@@ -140,7 +143,7 @@ class FakeBox:
             flash = min(1.0, (at - light.flash_since + 1e-6) / (self.warm_up_s + 1e-6))
         self.shots.append(Shot(at, light.lamps, flash, metadata))
         image = self.renderer.frame(self.bean, dict.fromkeys(light.lamps, 1.0), flash > 0)
-        gain = metadata["ExposureTime"] * metadata["AnalogueGain"] / RIGHT_EXPOSURE_US
+        gain = metadata["ExposureTime"] * metadata["AnalogueGain"] / LEAST_GAIN / RIGHT_EXPOSURE_US
         return cv2.convertScaleAbs(image, alpha=gain * (flash or 1)).tobytes()
 
     def _change(self, **changes):

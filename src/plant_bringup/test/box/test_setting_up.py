@@ -43,6 +43,7 @@ def test_from_no_rig_file_to_a_box_that_passes(box, growbox, tmp_path):
     path.write_text(edited.replace("settle_s: 2 ", "settle_s: 0 "), "utf-8-sig", newline="\r\n")
     assert "--anchor X,Y" in growbox("calibrate").stdout
     assert load_rig(path).camera.exposure.time_us == pytest.approx(RIGHT_EXPOSURE_US, rel=0.4)
+    assert (load_rig(path).camera.exposure.focus, box.shots[-1].metadata["AfMode"]) == (1.35, 0)
 
     bean, box.bean = box.bean, None
     ruler = ("--ruler", "300,330", "300,90", "20")

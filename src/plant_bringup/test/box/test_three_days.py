@@ -1,4 +1,6 @@
 import itertools
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -36,6 +38,8 @@ def test_72_hours_with_20_kills_lose_nothing_and_reach_the_targets(box, run, tmp
     for target in targets:
         assert np.abs(np.subtract(true_tips, target)).max(axis=1).min() < 0.5
     assert box.dark
+    if libraries := os.environ.get("GROWBOX_NODE_LIBRARIES"):
+        assert {path.is_relative_to(Path(libraries).resolve()) for path in box.loaded} == {True}
     (copy,) = nas.iterdir()
     photos = list(run.folder.photos.glob("0*.jpg"))
     assert len(photos) >= len(steps) - KILLS

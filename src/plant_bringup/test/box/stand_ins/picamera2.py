@@ -11,7 +11,7 @@ LINE_US = 19
 
 class Picamera2:
     def __init__(self, camera_num=0):
-        self.camera_controls = call("open_camera", np.__version__, cv2.__version__)
+        self.camera_controls = call("open_camera", np.__file__, cv2.__file__)
         if camera_num or self.camera_controls is None:
             raise RuntimeError(f"No camera number {camera_num} found")
         self._controls = {}
