@@ -1,15 +1,12 @@
 """Compiling with Numba, cached so that an edit in any imported module is noticed."""
 
-import hashlib
-import inspect
-import sys
 from collections.abc import Callable
-from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.extending import register_jitable
+
+from plant_evolve.digests import code_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,19 +29,3 @@ def kernel(function: Function) -> Function:
     # which only compiling needs.
     compiled._cache.load_overload = compiled._cache._load_overload
     return cast(Function, compiled)
-
-
-def code_digest(module_name: str) -> str:
-    """Return a short text that changes with a module, and with any of ours that it uses."""
-    sources = _sources(sys.modules[module_name], {})
-    return hashlib.sha256(b"".join(sources.values())).hexdigest()[:16]
-
-
-def _sources(module: ModuleType, found: dict[str, bytes]) -> dict[str, bytes]:
-    names = {name: value for name, value in vars(module).items() if not name.startswith("__")}
-    constants = [value for value in names.values() if isinstance(value, int | float)]
-    found[module.__name__] = Path(inspect.getfile(module)).read_bytes() + repr(constants).encode()
-    for used in map(inspect.getmodule, names.values()):
-        if used and used.__name__.startswith("plant_") and used.__name__ not in found:
-            _sources(used, found)
-    return found

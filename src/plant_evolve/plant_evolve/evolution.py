@@ -11,7 +11,7 @@ from plant_controller.generation import terrain_of
 from plant_controller.tip_tables import TipTables
 from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
-from plant_evolve.compiling import code_digest
+from plant_evolve.digests import code_digest, file_digest
 from plant_evolve.journal import Generation, Journal, open_journal
 from plant_evolve.method import Method
 from plant_evolve.search import Search
@@ -122,8 +122,3 @@ def check_room(model_path: Path, tables: TipTables) -> None:
         terrain_of(tables)
     except GrowboxError as error:
         raise GrowboxError(f"{model_path}: {error}") from error
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -15,7 +15,8 @@ from plant_core.errors import GrowboxError
 from plant_core.files import write_whole
 from plant_evolve import study_figures, study_jobs
 from plant_evolve.arena import Networks
-from plant_evolve.evolution import Progress, check_room, file_digest
+from plant_evolve.digests import file_digest
+from plant_evolve.evolution import Progress, check_room
 from plant_evolve.neat import multineat
 from plant_evolve.network_search import RULE
 from plant_evolve.study_jobs import RANDOM_PER_JOB, CourseResult, Plan, RandomResult

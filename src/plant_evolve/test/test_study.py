@@ -1,4 +1,9 @@
+import os
 import shutil
+import signal
+import subprocess
+import sys
+import time
 
 import numpy as np
 import psutil
@@ -76,6 +81,18 @@ def test_local_workers_give_the_same_study_though_one_is_killed(
     small_study(seedling_model, tmp_path).run(workers=2, on_progress=kill_a_worker)
     assert "A worker died" in caplog.text
     assert contents(tmp_path) == contents(finished[0])
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_study_leaves_no_worker_and_no_traceback(seedling_model, tmp_path, stop):
+    command = [sys.executable, "-m", "plant_bringup", "study", seedling_model, "--workers", "2"]
+    process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, process_group=0)
+    while not any(tmp_path.glob("study/baselines/0*.json")):
+        assert process.poll() is None
+        time.sleep(0.02)
+    (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
+    # The workers hold the pipe too, so it closes only when they have all gone.
+    assert b"Traceback" not in process.communicate(timeout=60)[1]
 
 
 def test_dask_workers_give_the_same_study_though_one_is_killed(seedling_model, finished, tmp_path):
