@@ -3,12 +3,13 @@
 The storage files are read directly, since a killed `ros2 bag record` leaves no metadata.
 """
 
+import io
 import re
 import sqlite3
 import struct
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,10 @@ from plant_core.errors import GrowboxError
 MCAP_MAGIC = b"\x89MCAP0\r\n"
 SQLITE_MAGIC = b"SQLite format 3\0"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
+
+class CutError(GrowboxError):
+    """The rest of a file cannot be read. What came before is good."""
 
 
 class Recorded(NamedTuple):
@@ -45,7 +50,9 @@ def storage_files(bag: Path) -> list[Path]:
     return sorted(files, key=lambda file: (len(file.name), file.name))
 
 
-def read_bag(bag: Path) -> Iterator[Recorded]:
+def read_bag(
+    bag: Path, on_cut: Callable[[CutError], None] = lambda error: None
+) -> Iterator[Recorded]:
     import zstandard
 
     for file in storage_files(bag):
@@ -55,6 +62,8 @@ def read_bag(bag: Path) -> Iterator[Recorded]:
                     unpacked = zstandard.ZstdDecompressor().decompressobj().decompress(message.data)
                     message = message._replace(data=unpacked)
                 yield message
+        except CutError as error:
+            on_cut(error)
         except (sqlite3.Error, zstandard.ZstdError) as error:
             raise GrowboxError(
                 f"{file} is damaged or is not a bag ({error}); copy it again"
@@ -79,17 +88,27 @@ def read_file(file: Path) -> Iterator[Recorded]:
         raise GrowboxError(f"{file} is not a ROS 2 bag; give a bag's folder, .mcap or .db3 file")
 
 
+class _WholeReads(io.BufferedReader):
+    """The mcap library would hand on the first half of a cut message."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        return data if len(data) == size else b""
+
+
 def _read_mcap(file: Path) -> Iterator[Recorded]:
     from mcap.exceptions import McapError
     from mcap.reader import NonSeekingReader
     from zstandard import ZstdError
 
-    # A cut shows as any of these, by where it falls. What comes before it is good.
-    with file.open("rb") as stream, suppress(McapError, struct.error, ValueError, ZstdError):
-        reader = NonSeekingReader(stream, validate_crcs=True)
-        for schema, channel, message in reader.iter_messages(log_time_order=False):
-            kind = schema.name if schema else ""
-            yield Recorded(channel.topic, kind, message.log_time, message.data)
+    try:
+        with _WholeReads(io.FileIO(file)) as stream:
+            reader = NonSeekingReader(stream, validate_crcs=True)
+            for schema, channel, message in reader.iter_messages(log_time_order=False):
+                kind = schema.name if schema else ""
+                yield Recorded(channel.topic, kind, message.log_time, message.data)
+    except (McapError, struct.error, ValueError, RuntimeError, ZstdError) as error:
+        raise CutError(f"{file} is cut off or damaged") from error
 
 
 def _read_sqlite(file: Path) -> Iterator[Recorded]:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -15,9 +16,10 @@ from mcap.writer import CompressionType, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from plant_bringup.bag_reading import MCAP_MAGIC, Recorded, read_file
+from plant_core.errors import GrowboxError
 from plant_core.files import whole_file, write_whole
 
-SPLIT_BYTES = 256 << 20
+SPLIT_BYTES = 128 << 20
 """Bounds both the index that is held in memory and the copying after a crash."""
 NO_LIMIT = {"sec": 0, "nsec": 0}
 
@@ -85,8 +87,9 @@ class BagWriter:
             self._stream = partial.open("wb")
             self._writer = Writer(self._stream, compression=CompressionType.NONE)
             self._writer.start(profile="ros2")
-            for message in read_file(file) if file.exists() else ():
-                self.add(message)
+            with suppress(GrowboxError):
+                for message in read_file(file) if file.exists() else ():
+                    self.add(message)
             self._writer.flush()
             self._seal()
         self._write_metadata()

@@ -23,7 +23,7 @@ RESPAWN_S = (0.2, 30.0)
 SETTLED_S = 5.0
 START_S = 60.0
 STOP_S = 10.0
-TOGETHER = "simulation"
+TOGETHER = "the nodes"
 
 
 class Process:
@@ -140,7 +140,7 @@ def _last_words(name: str, status: int | None, folder: RunFolder) -> str:
     if status == REFUSED and reasons:
         return reasons[-1]
     cause = f" ({lines[-1]})" if lines and status == 1 else ""
-    return f"The {name} ended with status {status}{cause}; see {folder.log_file}"
+    return f"The process of {name} ended with status {status}{cause}; see {folder.log_file}"
 
 
 def _stop(processes: Sequence[Process]) -> None:

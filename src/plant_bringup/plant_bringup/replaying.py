@@ -1,5 +1,6 @@
 """What there is to play in a bag, and the settings to play it with."""
 
+import logging
 import struct
 from bisect import bisect_right
 from collections import defaultdict
@@ -12,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
-from plant_bringup.bag_reading import Recorded, read_bag, stamp_in
+from plant_bringup.bag_reading import CutError, Recorded, read_bag, stamp_in
 from plant_bringup.preparing import choose_controller
 from plant_bringup.setups import Setup
 from plant_core.errors import GrowboxError
@@ -21,6 +22,8 @@ from plant_core.geometry import from_ros
 from plant_core.rig import Rig, load_rig
 from plant_core.runs import FORMAT, Event, RunSettings
 from plant_core.tasks import PAPER_TASK, Task, read_task
+
+log = logging.getLogger("growbox")
 
 COMPRESSED, RAW = "sensor_msgs/msg/CompressedImage", "sensor_msgs/msg/Image"
 STEM, TIP = "visualization_msgs/msg/Marker", "geometry_msgs/msg/PoseStamped"
@@ -47,6 +50,7 @@ class Playlist:
 
     bag: Path
     topic: str = ""
+    cuts: list[CutError] = field(default_factory=list)
     first: dict[str, Recorded] = field(default_factory=dict)
     stamps: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     kept: dict[str, list[Recorded]] = field(default_factory=lambda: defaultdict(list))
@@ -54,7 +58,7 @@ class Playlist:
     @classmethod
     def of(cls, bag: Path, topic: str = "") -> "Playlist":
         playlist = cls(bag)
-        for message in read_bag(bag):
+        for message in read_bag(bag, playlist.cuts.append):
             if message.topic.endswith(KEPT_WHOLE):
                 playlist.kept[message.topic].append(message)
             elif message.type in (COMPRESSED, RAW, STEM, TIP) and len(message.data) >= 12:
@@ -106,6 +110,8 @@ class Playlist:
                 raise GrowboxError(f"{self.bag} has {' and '.join(found)}; pick one with --topic")
             if found:
                 return found[0]
+        if self.cuts and not playable:
+            raise GrowboxError(f"{self.cuts[0]} before its first photo or tip; copy it again")
         if asked and playable:
             raise GrowboxError(f"{self.bag} has no {asked}; give --topic {' or '.join(playable)}")
         raise GrowboxError(
@@ -129,6 +135,8 @@ class Replay:
 def resolve_replay(asked: Replay) -> tuple[Setup, int]:
     """Return a replay's setup, and its number of steps."""
     playlist = Playlist.of(asked.bag, asked.topic)
+    for cut in playlist.cuts:
+        log.warning("%s; only the part before that is played", cut)
     try:
         then = _recorded_setup(playlist)
         rig = then.settings.rig if asked.rig is None else load_rig(asked.rig)
@@ -148,6 +156,7 @@ def resolve_replay(asked: Replay) -> tuple[Setup, int]:
         rig=rig,
         task=task,
         controller=name,
+        plant=then.settings.plant,
         seed=then.settings.seed,
         generate_targets=generate,
         speed=asked.speed,

@@ -1,6 +1,7 @@
 """A whole run, from its folder to its report."""
 
 import logging
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,9 +11,12 @@ from plant_bringup.isolation import check_namespace, require_ros, run_environmen
 from plant_bringup.preparing import Request, prepared, resolve
 from plant_bringup.processes import apart, supervise, together
 from plant_bringup.setups import Setup
+from plant_core.errors import GrowboxError
 from plant_core.runs import RunFolder
 
 log = logging.getLogger("growbox")
+
+LEAST_ROOM = 20 << 20
 
 Progress = Callable[[int], None]
 
@@ -63,10 +67,14 @@ class _Onlooker:
 
     def __init__(self, folder: RunFolder, on_progress: Progress) -> None:
         self._folder, self._on_progress = folder, on_progress
+        self._real = folder.settings().mode == "real"
         self._sizes = (0, 0)
         self._events = len(folder.events())
 
     def look(self) -> None:
+        # A living plant is steered on regardless; anything else can wait for room.
+        if not self._real and shutil.disk_usage(self._folder.path).free < LEAST_ROOM:
+            raise GrowboxError(f"{self._folder.path} is on a full disk; make room, then resume")
         logs = (self._folder.steps_file, self._folder.events_file)
         steps, events = (file.stat().st_size if file.exists() else 0 for file in logs)
         if steps != self._sizes[0]:

@@ -36,8 +36,10 @@ class StepSender:
             self._info = node.publisher(topics.CAMERA_INFO)
         self._unsaved: tuple[int, Any] | None = None
         self._sent_at = 0.0
+        self._run_is_over = False
         self.on_saved = lambda: None
         node.subscribe(topics.SAVED, self._hear_saved)
+        node.subscribe(topics.RESULT, self._hear_result)
         node.every(REPEAT_S / 4, self._repeat)
 
     @property
@@ -45,12 +47,14 @@ class StepSender:
         return self._unsaved is None
 
     def send_photo(self, stamp_ns: int, jpeg: bytes) -> None:
-        self._info.publish(messages.camera_info_message(stamp_ns, self._rig))
-        self._send(stamp_ns, messages.photo_message(stamp_ns, jpeg))
+        if not self._run_is_over:
+            self._info.publish(messages.camera_info_message(stamp_ns, self._rig))
+            self._send(stamp_ns, messages.photo_message(stamp_ns, jpeg))
 
     def send_sighting(self, seen: Sighting) -> None:
         """Go past the detector: with a simulated tip, or the reason why there is no photo."""
-        self._send(seen.stamp_ns, seen)
+        if not self._run_is_over:
+            self._send(seen.stamp_ns, seen)
 
     def _send(self, stamp_ns: int, content: Any) -> None:
         self._unsaved, self._sent_at = (stamp_ns, content), time.monotonic()
@@ -64,3 +68,6 @@ class StepSender:
         if self._unsaved is not None and self._unsaved[0] == messages.stamp_of(message):
             self._unsaved = None
             self.on_saved()
+
+    def _hear_result(self, message: Any) -> None:
+        self._run_is_over = True
