@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from plant_controller.base import Alternate, Controller
 from plant_controller.memory import MemoryModel
@@ -38,6 +39,7 @@ NEIGHBOURS = 3
 ROOM_CM = 1.0
 SETTLED = 0.15
 """Plants are stepped until each chance's 95% interval is this narrow, or up to `Effort.plants`."""
+BATCH = 8
 KERNEL_TARGETS = 12
 """Longer lists are stepped in Python, as the kernel's work grows with the list at every step."""
 
@@ -50,7 +52,7 @@ class Effort:
     candidates: int
 
 
-COMPILED, STEPPED = Effort(1024, 64, 49, 400), Effort(64, 10, 11, 12)
+COMPILED, STEPPED = Effort(1024, 64, 49, 400), Effort(48, 8, 13, 12)
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,15 @@ class ReachMap:
 
 class Planner:
     def __init__(
-        self, model: MemoryModel | TipTables, controller: Controller, rig: Rig, seed: int = 0
+        self,
+        model: MemoryModel | TipTables,
+        controller: Controller,
+        rig: Rig,
+        seed: int = 0,
+        workers: int = 1,
     ) -> None:
+        """More than one of `workers` shares out the slow work, which is that with obstacles."""
+        self._workers = workers
         self._model, self._controller, self._rig, self._seed = model, controller, rig, seed
 
     @classmethod
@@ -131,6 +140,8 @@ class Planner:
         trials = [Task.through(*before, as_point(point)) for point in points]
         chances = self._last_chances(trials, effort.plants_a_cell * 2)
         best = points[np.minimum(chances, LIKELY + LUCK).argmax()]
+        if math.dist(best, wanted.point_cm) < reach.x_cm[1] - reach.x_cm[0] and task.obstacles:
+            return None  # The point is within reach, and it is the way there that is hard.
         moved = Target(point_cm=as_point(best.round(2)), name=wanted.name)
         return self.outlook(task.model_copy(update={"targets": (*task.targets[:index], moved)}))[-1]
 
@@ -139,15 +150,17 @@ class Planner:
         return COMPILED if isinstance(self._model, MemoryModel) and plain else STEPPED
 
     def _last_chances(self, tasks: list[Task], plants: int) -> Floats:
-        return np.asarray(np.isfinite(self._arrivals(tasks, plants)[..., -1]).mean(axis=1))
+        return np.array([np.isfinite(its[:, -1]).mean() for its in self._arrivals(tasks, plants)])
 
-    def _arrivals(self, tasks: list[Task], plants: int, history: Track | None = None) -> Floats:
-        """Return the run time of each arrival, or NaN, as (tasks, plants, targets)."""
+    def _arrivals(
+        self, tasks: list[Task], plants: int, history: Track | None = None
+    ) -> list[Floats]:
+        """Return for each task the run time of each arrival, or NaN, as (plants, targets)."""
         model, rig = self._model, self._rig
         if isinstance(model, MemoryModel) and self._effort(tasks[0]) is COMPILED:
             points = np.array([[target.point_cm for target in task.targets] for task in tasks])
-            return arrivals(model, self._controller, rig, points, plants, self._seed, history)
-        return np.array([self._stepped(task, plants, history) for task in tasks])
+            return list(arrivals(model, self._controller, rig, points, plants, self._seed, history))
+        return [self._stepped(task, plants, history) for task in tasks]
 
     def _stepped(self, task: Task, plants: int, history: Track | None) -> Floats:
         model, rig = self._model, self._rig
@@ -163,8 +176,12 @@ class Planner:
             now = replace(model, start_cm=as_point(seen[-1])) if len(seen) else model
             make_plant = partial(TipPlant, now)
         times: list[list[float]] = []
-        for seed in range(self._seed * plants, (self._seed + 1) * plants):
-            times.append(_steer(make_plant(seed), copy.deepcopy(steering), seed))
+        steer_all = Parallel(self._workers if task.obstacles else 1)
+        for first in range(self._seed * plants, (self._seed + 1) * plants, BATCH):
+            seeds = range(first, first + BATCH)
+            times += steer_all(
+                delayed(_steer)(make_plant(s), copy.deepcopy(steering), s) for s in seeds
+            )
             if all(_settled(hits, len(times)) for hits in np.isfinite(times).sum(axis=0)):
                 break
         return start_min + np.array(times)

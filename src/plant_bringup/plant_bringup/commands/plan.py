@@ -39,13 +39,15 @@ def plan(
     Example:
       growbox plan model.npz --controller controller.json --targets targets.csv --out reach.png
     """
+    from joblib import cpu_count
+
     from plant_controller import load
     from plant_core.files import check_output
     from plant_core.rig import load_rig
     from plant_core.tasks import PAPER_TASK, read_task
     from plant_report.pictures import save_reach_map
     from plant_sim.models import load_model
-    from plant_sim.plan import LIKELY, Planner, label
+    from plant_sim.plan import HOPELESS, LIKELY, Planner, label
 
     if out.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise GrowboxError(f"{out} is not a picture's name; end --out in .png, .pdf or .svg")
@@ -54,7 +56,7 @@ def plan(
     check_output(out, model, targets, rig)
     box, fitted = load_rig(rig), load_model(model)
     task = read_task(targets) if targets else PAPER_TASK
-    planner = Planner(fitted.memory or fitted.tables, load(controller, box), box, seed)
+    planner = Planner(fitted.memory or fitted.tables, load(controller, box), box, seed, cpu_count())
     with terminal.progress("Mapping what can be reached", 100) as show:
         reach = planner.reach_map(fitted.tables, show)
     with terminal.progress("Rating the targets", len(task.targets)) as show:
@@ -62,7 +64,7 @@ def plan(
         better: dict[int, Outlook] = {}
         for index in [i for i, o in enumerate(outlooks) if o.chance < LIKELY][:MOST_SUGGESTIONS]:
             nearest = planner.nearest_reachable(task, index, reach)
-            if nearest and nearest.chance > outlooks[index].chance:
+            if nearest and nearest.chance > max(outlooks[index].chance, HOPELESS):
                 better[index] = nearest
             show(index + 1)
     suggested = [outlook.target.point_cm for outlook in better.values()]
