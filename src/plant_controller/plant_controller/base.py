@@ -17,7 +17,12 @@ class Controller(ABC):
         """Return each lamp's share of the next step. Call it once a step."""
 
     def skip(self, lit: Shares) -> None:  # noqa: B027
-        """Let a step pass in which no tip was seen, and after which `lit` shines."""
+        """Let a step pass that it does not decide, and in which `lit` shines."""
+
+    def guess(self, last: Shares) -> Shares:
+        """Decide a step although its photo shows no tip; `last` was decided a step ago."""
+        self.skip(last)
+        return last
 
 
 def lies_right(tip_x: float, target_x: float) -> bool:

@@ -9,6 +9,7 @@ from plant_controller import planning
 from plant_controller.arithmetic import Number
 from plant_controller.base import Controller
 from plant_controller.controller_file import ControllerFile, Stored
+from plant_controller.dynamics import Posture
 from plant_controller.estimator import Belief, Estimator, Trust
 from plant_controller.memory import MemoryModel
 from plant_controller.model_file import as_damage, read_arrays
@@ -57,8 +58,12 @@ def steer(
         reach_cm=posture.reach_cm * belief.shoot.reach / mind.belief.shoot.reach,
         rate=posture.rate * belief.shoot.tempo / mind.belief.shoot.tempo,
     )
-    plan = planning.improve(mind.plan, belief.shoot, posture, aim_x, style, estimator.step_min)
-    return Mind(estimator.predict(belief, posture, plan[0]), plan)
+    return _act(Mind(belief, mind.plan), posture, estimator, style, aim_x)
+
+
+def _act(mind: Mind, posture: Posture, estimator: Estimator, style: Style, aim_x: Number) -> Mind:
+    plan = planning.improve(mind.plan, mind.belief.shoot, posture, aim_x, style, estimator.step_min)
+    return Mind(estimator.predict(mind.belief, posture, plan[0]), plan)
 
 
 def light_of(lit: Shares, sides: tuple[str, str]) -> float:
@@ -83,6 +88,7 @@ class Predictive(Controller):
         self.style = Style(**policy.style)
         self.mind: Mind | None = None
         self._sides = rig.sides
+        self._aim_x = 0.0
 
     @classmethod
     def from_file(cls, file: ControllerFile, rig: Rig) -> Self:
@@ -98,13 +104,24 @@ class Predictive(Controller):
     def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
         x, y = map(float, tip_cm)
         mind = self.mind or awaken(self.estimator, x, y)
-        self.mind = steer(mind, self.estimator, self.style, x, y, float(target_cm[0]))
-        right = min(max(round((1 + float(self.mind.plan[0])) / 2, 3), 0.0), 1.0)
-        shares = zip(self._sides, (1 - right, right), strict=True)
-        return {lamp: share for lamp, share in shares if share}
+        self._aim_x = float(target_cm[0])
+        self.mind = steer(mind, self.estimator, self.style, x, y, self._aim_x)
+        return self._shares(self.mind.plan[0])
+
+    def guess(self, last: Shares) -> Shares:
+        if self.mind is None:
+            return last
+        posture = self.model.curves.posture(self.mind.belief.shoot)
+        self.mind = _act(self.mind, posture, self.estimator, self.style, self._aim_x)
+        return self._shares(self.mind.plan[0])
 
     def skip(self, lit: Shares) -> None:
         if self.mind is not None:
             belief, light = self.mind.belief, light_of(lit, self._sides)
             posture = self.model.curves.posture(belief.shoot)
             self.carry_on(self.estimator.predict(belief, posture, light), light)
+
+    def _shares(self, light: float) -> Shares:
+        right = round((1 + light) / 2, 3)
+        shares = zip(self._sides, (round(1 - right, 3), right), strict=True)
+        return {lamp: share for lamp, share in shares if share}

@@ -80,10 +80,11 @@ class Steering:
             self._command = self.controller.at(time_min)
         elif tip_cm is not None and goal is not None:
             self._command = self.controller.decide(tip_cm, self._aim(goal, stem_cm))
+        elif goal is not None and self._blind_steps <= HOLD_BLIND_STEPS:
+            self._command = self.controller.guess(self._command)
         else:
             # Even light keeps the plant growing without bending it either way.
-            if goal is None or self._blind_steps > HOLD_BLIND_STEPS:
-                self._command = self._even
+            self._command = self._even
             self.controller.skip(self._command)
             ended = any(attempt.ended_min is not None for attempt in self.sequence.attempts)
             finished |= goal is None and (ended or self._path is not None)

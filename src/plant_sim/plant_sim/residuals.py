@@ -27,7 +27,7 @@ class Residuals:
 
 def sort_residuals(course: Course, response: Response) -> Residuals:
     minutes, seen = course.history.step_min, np.isfinite(response.errors)
-    errors = np.nan_to_num(response.errors)
+    errors = np.interp(np.arange(len(seen)), np.flatnonzero(seen), response.errors[seen])
     period, wave = _sway(errors / course.size**0.5, minutes)
     wave *= course.size**0.5
     hats = hat_basis(course.size, course.knots_cm)
@@ -57,14 +57,14 @@ def sort_residuals(course: Course, response: Response) -> Residuals:
 
 
 def _sway(errors: Floats, minutes: float) -> tuple[float, NDArray[np.complex128]]:
-    """Return the period of the strongest rhythm in the speed, and that rhythm as a complex wave."""
+    """Return the period of the rhythm that stands out most, and that rhythm as a complex wave."""
     padded = 4 * len(errors)
     spectrum, frequencies = np.fft.fft(errors, padded), np.fft.fftfreq(padded, minutes)
     tried = 1 / np.geomspace(max(SHORTEST_MIN, 3 * minutes), LONGEST_MIN, 100)[:, None]
-    power = (
-        np.exp(-(((frequencies / tried - 1) / (BAND / 4)) ** 2)) @ abs(spectrum * frequencies) ** 2
-    )
-    frequency = float(tried[power.argmax(), 0])
+    apart = (frequencies[: padded // 2] / tried - 1) ** 2
+    power = abs(spectrum[: padded // 2]) ** 2
+    line, around = (np.exp(-apart / width**2) @ power for width in (BAND / 4, BAND))
+    frequency = float(tried[(line / (around + 1e-30)).argmax(), 0])
     band = np.exp(-(((frequencies / frequency - 1) / BAND) ** 4))
     return 1 / frequency, np.fft.ifft(2 * spectrum * band)[: len(errors)]
 

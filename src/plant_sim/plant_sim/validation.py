@@ -18,7 +18,7 @@ from plant_core.errors import GrowboxError
 from plant_core.geometry import Floats
 from plant_core.rig import Rig
 from plant_core.tracks import Track
-from plant_sim.memory_fit import PlantFit, TooLittleData, fit_plants, history_of, pool
+from plant_sim.memory_fit import PlantFit, TooLittleData, fit_memory, fit_plants, history_of, pool
 from plant_sim.tip_model import fit_tip_model
 
 HORIZONS_MIN = (30, 120, 360)
@@ -92,10 +92,9 @@ def _within_a_plant(track: Track, plant: PlantFit, rig: Rig, mirror: bool) -> It
     early = track.time_min <= history.time_min[first]
     parts = {name: getattr(track, name)[early] for name in ("time_min", "lit", "tip_cm")}
     beginning = dataclasses.replace(track, stem_cm=None, **parts)
-    if its_history := history_of(beginning, rig):
-        with suppress(GrowboxError):
-            memory = pool(fit_plants([its_history]), rig, mirror)
-            yield Trial(memory, fit_tip_model([beginning], rig, mirror), history, first)
+    with suppress(GrowboxError):
+        memory = fit_memory([beginning], rig, mirror)
+        yield Trial(memory, fit_tip_model([beginning], rig, mirror), history, first)
 
 
 def forecast_errors(trials: Sequence[Trial]) -> Errors:

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from plant_controller import load, memory_of
+from plant_controller.steering import Steering
+from plant_core.rig import Rig
+from plant_core.tasks import Task
+
+RIG = Rig()
+TASK = Task.through((2, 6), (-2, 9), (1, 13))
+FAULT = 400
+
+
+def alerts(trained, name, seed, shine=lambda step, lit: lit, see=lambda step, tip: tip):
+    """Return each step's alerts as one text."""
+    controller = load(trained.controller_file if name == "memory" else name)
+    steering = Steering(controller, TASK, RIG, model=memory_of(controller, trained.model_file))
+    plant, rng, found = trained.family(seed, RIG), np.random.default_rng(seed), []
+    for step in range(FAULT + 100):
+        tip = see(step, plant.tip_cm + rng.normal(0, 0.05, 2))
+        decision = steering.step(5 * step, tuple(tip.tolist()))
+        plant.grow(shine(step, decision.command), 5)
+        found.append(" ".join(decision.alerts))
+    return found
+
+
+@pytest.mark.parametrize("name", ["memory", "rule", "alternate"])
+def test_healthy_runs_raise_nothing(plants, name):
+    assert not any(any(alerts(plants, name, seed)) for seed in range(50, 54))
+
+
+@pytest.mark.parametrize("name", ["memory", "rule"])
+def test_a_dead_lamp_is_named_within_two_hours_and_cleared_once_mended(beans, name):
+    def shine(step, lit):
+        return lit | {"left": 0} if FAULT <= step < FAULT + 30 else lit
+
+    found = alerts(beans, name, 50, shine)
+    assert not any(found[:FAULT])
+    assert "left lamp" in found[FAULT + 24]
+    assert "right lamp" not in "".join(found)
+    assert not found[-1]
+
+
+def test_a_wilting_plant_is_noticed(beans):
+    found = alerts(beans, "memory", 50, see=lambda step, tip: tip - (0, max(step - FAULT, 0) / 12))
+    assert not any(found[:FAULT])
+    assert "wilted" in found[FAULT + 30]
+
+
+def test_a_detector_that_jumps_to_a_leaf_is_noticed_but_one_bad_frame_is_not(beans):
+    def jumping(frames):
+        return lambda step, tip: tip + 2.5 * (FAULT <= step < FAULT + frames)
+
+    assert "jumped" in alerts(beans, "memory", 50, see=jumping(100))[FAULT + 3]
+    assert not any(alerts(beans, "memory", 50, see=jumping(1)))
