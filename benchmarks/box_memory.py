@@ -24,7 +24,7 @@ from plant_sim.bean import Bean
 MB = 2**20
 BEAN_STEPS = 864
 LIMIT_MB = 500
-FLAT_MB = 10
+FLAT_MB = 5
 FULL_CAMERA = {"width": 2592, "height": 1944, "anchor_px": [1296, 1300], "px_per_cm": 37.5}
 COLUMNS = ("runner", *MODULES, "together", "at peak", "sum of RSS")
 

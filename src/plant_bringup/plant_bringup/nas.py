@@ -34,54 +34,49 @@ class NasCopy:
 
     def backlog(self) -> int:
         """Return how many photos wait, without touching the NAS."""
-        return len({path.name for path in _files_in(self._folder.photos)} - self._photos_there)
+        return len(_names_in(self._folder.photos) - self._photos_there)
 
     def copy(self, on_progress: Callable[[], None]) -> None:
         """Copy what is new or changed, or raise OSError."""
         # Never the NAS folder itself: if that is gone, the share is not mounted.
         self.destination.mkdir(exist_ok=True)
-        there = {path.relative_to(self.destination) for path in _files_in(self.destination)}
-        photos = self._folder.photos.name
-        self._photos_there = {name.name for name in there if name.parent.name == photos}
-        for source in _files_in(self._folder.path):
-            name = source.relative_to(self._folder.path)
-            is_photo = source.parent == self._folder.photos
-            # The bag grows by gigabytes, so it goes once, at the end.
-            if self._folder.bag in source.parents and not self._folder.finished:
-                continue
-            if (is_photo and name in there) or (version := _version(source)) is None:
-                continue
-            if name not in there or self._versions.get(name) != version:
-                _copy_verified(source, self.destination / name, on_progress)
-                if is_photo:
-                    self._photos_there.add(source.name)
-                else:
-                    self._versions[name] = version
+        photos = self._folder.photos
+        self._photos_there = _names_in(self._copy_of(photos))
+        for name in sorted(_names_in(photos) - self._photos_there):
+            _copy_verified(photos / name, self._copy_of(photos / name), on_progress)
+            self._photos_there.add(name)
+        # The bag grows by gigabytes, so it goes once, at the end.
+        for folder in (self._folder.path, *[self._folder.bag] * self._folder.finished):
+            for file in filter(Path.is_file, map(folder.joinpath, sorted(_names_in(folder)))):
+                status, copy = file.stat(), self._copy_of(file)
+                version = status.st_size, status.st_mtime_ns
+                if self._versions.get(file) != version or not copy.exists():
+                    _copy_verified(file, copy, on_progress)
+                    self._versions[file] = version
 
     def free_photos(self, until: Callable[[], bool]) -> None:
         """Delete the oldest photos that another disk holds, comparing each once more."""
-        if self.destination.stat().st_dev == self._folder.path.stat().st_dev:
+        if until() or self.destination.stat().st_dev == self._folder.path.stat().st_dev:
             return
-        for photo in _files_in(self._folder.photos)[:-1]:
-            copy = self.destination / photo.relative_to(self._folder.path)
-            if until():
-                return
+        # The newest stays, for the live page.
+        for name in sorted(_names_in(self._folder.photos))[:-1]:
+            photo = self._folder.photos / name
+            copy = self._copy_of(photo)
             if copy.exists() and _stored_digest(copy) == _stored_digest(photo):
                 photo.unlink()
+                if until():
+                    return
+
+    def _copy_of(self, path: Path) -> Path:
+        return self.destination / path.relative_to(self._folder.path)
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _names_in(folder: Path) -> set[str]:
     """Leave out hidden files, which are still being written."""
-    found = (Path(place, name) for place, _, names in os.walk(folder) for name in names)
-    return sorted(path for path in found if not path.name.startswith("."))
-
-
-def _version(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return None
-    return status.st_size, status.st_mtime_ns
+    if not folder.is_dir():
+        return set()
+    with os.scandir(folder) as entries:
+        return {entry.name for entry in entries if not entry.name.startswith(".")}
 
 
 def _copy_verified(source: Path, copy: Path, on_progress: Callable[[], None]) -> None:

@@ -64,6 +64,9 @@ def test_a_nas_that_vanishes_blocks_and_returns_gets_everything(run, nas, monkey
     run.steps_file.write_text("frame\n0\n")
     assert "6 photos wait" in keeper.problems()["nas"]
     answers.set()
+    run.bag.mkdir()
+    (run.bag / "bag_0.mcap").write_bytes(b"bag")
+    run.summary_file.write_text("{}")
     assert keeper.finish() == ""
     assert contents(next(nas.iterdir())) == contents(run.path)
     assert not any(keeper.problems().values())
