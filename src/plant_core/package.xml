@@ -6,7 +6,7 @@
   <maintainer email="growbox@example.org">growbox maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- rosdep cannot supply pydantic 2.7 or newer: see docs/ros.md. -->
+  <!-- rosdep cannot supply pydantic 2.9 or newer: see docs/ros.md. -->
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>

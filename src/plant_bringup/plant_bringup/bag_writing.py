@@ -85,7 +85,7 @@ class BagWriter:
         self._channels: dict[str, int] = {}
         with whole_file(file, sync=self._sync) as partial:
             self._stream = partial.open("wb")
-            self._writer = Writer(self._stream, compression=CompressionType.NONE)
+            self._writer: Any = Writer(self._stream, compression=CompressionType.NONE)
             self._writer.start(profile="ros2")
             with suppress(GrowboxError):
                 for message in read_file(file) if file.exists() else ():
@@ -96,7 +96,7 @@ class BagWriter:
 
     def _seal(self) -> None:
         """End the file as the format asks, and step back so that the next chunk overwrites that."""
-        records = RecordBuilder()
+        records: Any = RecordBuilder()
         DataEnd(data_section_crc=0).write(records)
         Footer(summary_start=0, summary_offset_start=0, summary_crc=0).write(records)
         self._stream.seek(-self._stream.write(records.end() + MCAP_MAGIC), os.SEEK_CUR)

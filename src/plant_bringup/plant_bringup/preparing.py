@@ -13,7 +13,7 @@ from plant_controller.loading import BUILT_IN, load
 from plant_controller.model_file import read_tables
 from plant_core.errors import GrowboxError
 from plant_core.files import write_whole
-from plant_core.rig import Rig, load_rig
+from plant_core.rig import Detector, Rig, load_rig
 from plant_core.runs import Event, RunFolder, RunSettings
 from plant_core.tasks import PAPER_TASK, Task, read_task
 
@@ -54,6 +54,9 @@ def resolve(request: Request) -> Setup:
     old = begun.settings if begun else None
     rig = request.rig if isinstance(request.rig, Rig) else load_rig(request.rig)
     rig = old.rig if old and request.rig is None else rig
+    if request.mode == "sim":
+        # A real plant's first tip and backgrounds say nothing about rendered photos.
+        rig = rig.model_copy(update={"detector": Detector(method=rig.detector.method)})
     if begun and request.controller is None:
         controller, controller_file = begun.settings.controller, begun.controller
     else:

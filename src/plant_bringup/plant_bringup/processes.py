@@ -95,8 +95,12 @@ def supervise(
         try:
             while not (heard or folder.finished):
                 under_way = folder.steps_file.stat().st_size > first_size
+                silent = [name for name, node in folder.health().items() if node.level == "stale"]
                 for process in processes:
-                    _tend(process, folder, environment, under_way)
+                    if process.running is not None:
+                        _tend(process, folder, under_way, process.name in silent)
+                    elif time.monotonic() >= process.due_at:
+                        process.start(environment)
                 on_poll()
                 time.sleep(POLL_S)
         finally:
@@ -108,15 +112,10 @@ def gives_up(status: int | None, under_way: bool) -> bool:
     return status in (1, REFUSED) and not under_way
 
 
-def _tend(
-    process: Process, folder: RunFolder, environment: dict[str, str], under_way: bool
-) -> None:
-    if process.running is None:
-        if time.monotonic() >= process.due_at:
-            process.start(environment)
-        return
-    status = process.running.poll()
-    if (status is None and not _hangs(process, folder)) or folder.finished:
+def _tend(process: Process, folder: RunFolder, under_way: bool, is_silent: bool) -> None:
+    status = process.running and process.running.poll()
+    hangs = is_silent and time.monotonic() - process.started_at > START_S
+    if (status is None and not hangs) or folder.finished:
         return
     if process.name == TOGETHER or gives_up(status, under_way):
         raise GrowboxError(_last_words(process.name, status, folder))
@@ -126,12 +125,6 @@ def _tend(
     log.warning("%s", message.capitalize())
     with suppress(OSError):
         folder.add_event(Event(kind="restart", frame=folder.count(), message=message))
-
-
-def _hangs(process: Process, folder: RunFolder) -> bool:
-    health = folder.health().get(process.name)
-    has_had_time = time.monotonic() - process.started_at > START_S
-    return health is not None and health.level == "stale" and has_had_time
 
 
 def _last_words(name: str, status: int | None, folder: RunFolder) -> str:

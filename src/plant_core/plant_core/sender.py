@@ -1,6 +1,7 @@
 """The start of a step: its messages are repeated until the recorder has saved it."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 from plant_core import messages, topics
@@ -37,7 +38,7 @@ class StepSender:
         self._unsaved: tuple[int, Any] | None = None
         self._sent_at = 0.0
         self._run_is_over = False
-        self.on_saved = lambda: None
+        self.on_saved: Callable[[], None] = lambda: None
         node.subscribe(topics.SAVED, self._hear_saved)
         node.subscribe(topics.RESULT, self._hear_result)
         node.every(REPEAT_S / 4, self._repeat)

@@ -24,9 +24,8 @@ class DetectorNode(GrowboxNode):
         tip_px, self._frame = chosen.tip_px, 0
         for step in self.folder.each_step(self.rig) if self.folder else ():
             tip_px, self._frame = step.seen.tip_px or tip_px, self._frame + 1
-        backgrounds = chosen.backgrounds and read_backgrounds(
-            chosen.backgrounds, self.rig.lamp_names
-        )
+        place = chosen.backgrounds
+        backgrounds = read_backgrounds(place, self.rig.lamp_names) if place else None
         self._detector = make_detector(
             self.rig.camera.anchor_px, tip_px, chosen.method, backgrounds
         )

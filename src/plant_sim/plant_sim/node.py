@@ -71,13 +71,13 @@ class SimNode(GrowboxNode):
         self._begun = True
         self._pace.took(self.rig.step_min)
         self._next_lit = None
-        self._show()
+        self._send()
 
     def _grow(self, lit: Shares) -> None:
         self._plant.grow(lit, self.rig.step_min)
         self._frame, self._lit = self._frame + 1, lit
 
-    def _show(self) -> None:
+    def _send(self) -> None:
         self._clock_ticks.publish(Clock(clock=messages.time_message(self._stamp_ns)))
         if self._renderer is not None and isinstance(self._plant, Bean):
             self._sender.send_photo(self._stamp_ns, self._renderer.jpeg(self._plant, self._lit))

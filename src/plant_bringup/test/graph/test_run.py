@@ -119,9 +119,13 @@ def test_bad_input_is_one_line_and_nothing_is_written(lab, words, cause):
     assert sorted(file.name for file in lab.path.iterdir()) == ["controller.json", "rig.yaml"]
 
 
-def test_a_node_that_cannot_start_says_why_and_leaves_the_folder_free(lab):
-    (lab.path / "bad.yaml").write_text("detector: {backgrounds: nowhere}")
-    assert "nowhere is not a folder" in lab.refusal("run sim --rig bad.yaml --render --out run")
+def test_a_node_that_cannot_start_says_why_and_leaves_the_folder_free(lab, recorded):
+    (lab.path / "bad.yaml").write_text(
+        (lab.path / "rig.yaml").read_text() + "detector: {backgrounds: nowhere}"
+    )
+    assert "nowhere is not a folder" in lab.refusal(
+        f"replay {recorded.bag} --rig bad.yaml --out run"
+    )
     assert not lab.run("run").settings_file.exists()
 
 
