@@ -8,10 +8,9 @@ import urllib.request
 from collections import deque
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from plant_core.errors import GrowboxError
 from plant_core.files import read_limited
+from plant_core.tables import decode
 
 TIMEOUT_S = 10.0
 RETRY_S = (1.0, 300.0)
@@ -20,7 +19,7 @@ WORTH_RETRYING = (408, 429)
 
 
 def read_url(path: Path) -> str:
-    url = str(from_bytes(read_limited(path, 1)).best() or "").strip()
+    url = decode(read_limited(path, 1)).strip()
     if not url.startswith(("https://", "http://")) or len(url.split()) > 1:
         raise GrowboxError(f"{path} must hold only the webhook's URL, starting with https://")
     return url

@@ -136,7 +136,7 @@ class CameraNode(GrowboxNode):
             self._end_run()
         except GrowboxError as error:
             # A camera that never worked stops the start. Later, even light is better than none.
-            if not self._taken and self._stamp_ns is None:
+            if not self._taken:
                 raise
             self.fault("camera", str(error))
             if self._stamp_ns is not None:

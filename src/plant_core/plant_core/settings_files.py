@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TypeVar
 
 import yaml
-from charset_normalizer import from_bytes
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from plant_core.errors import GrowboxError
 from plant_core.files import read_limited
+from plant_core.tables import decode
 
 LIMIT_CHARACTERS = 100_000
 LIMIT_VALUES = 10_000
@@ -42,7 +42,7 @@ def read_settings(path: Path, model: type[Model]) -> Model:
 
 def settings_text(path: Path) -> str:
     """Return a file's text without what word processors and spreadsheets add to it."""
-    text = str(from_bytes(read_limited(path, 1)).best() or "").translate(TYPED_FOR)
+    text = decode(read_limited(path, 1)).translate(TYPED_FOR)
     if len(text) > LIMIT_CHARACTERS:
         raise GrowboxError(f"{path} is too long to be a settings file; check the path")
     lines, open_brackets = [], 0

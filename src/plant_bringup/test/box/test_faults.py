@@ -221,7 +221,7 @@ def test_an_uncalibrated_rig_steers_no_plant(box, run):
 
 
 @pytest.mark.parametrize(
-    ("broken", "advice"), [("strips_start", "enable SPI"), ("has_camera", "check its ribbon")]
+    ("broken", "advice"), [("strips_start", "enable SPI"), ("obeys_exposure", "--exposure")]
 )
 def test_a_driver_that_fails_to_start_is_one_line_and_no_crash(box, run, rig, broken, advice):
     setattr(box, broken, False)
