@@ -172,7 +172,7 @@ class Planner:
             belief, _ = catch_up(model, steering.controller, rig, history)
             make_plant = partial(MemoryPlant, model, belief=belief)
         else:
-            seen = history.tip_cm[np.isfinite(history.tip_cm[:, 0])] if history else []
+            seen = history.tip_cm[np.isfinite(history.tip_cm[:, 0])] if history else np.empty(0)
             now = replace(model, start_cm=as_point(seen[-1])) if len(seen) else model
             make_plant = partial(TipPlant, now)
         times: list[list[float]] = []
@@ -184,7 +184,7 @@ class Planner:
             )
             if all(_settled(hits, len(times)) for hits in np.isfinite(times).sum(axis=0)):
                 break
-        return start_min + np.array(times)
+        return np.array(times, float) + np.float64(start_min)
 
 
 def label(index: int, target: Target) -> str:
