@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from plant_core.runs import RunFolder
+from plant_sim.plants import BEAN
 
 Parameters = dict[str, str | int | float | bool]
 
@@ -40,6 +41,6 @@ def graph(folder: RunFolder) -> list[NodeSpec]:
     nodes.append(node("lights", "plant_lights.node", driver="rig" if real else "none"))
     if real:
         return [*nodes, node("camera", "plant_camera.node")]
-    plant = "bean" if settings.plant == "bean" else str(folder.model_file.absolute())
+    plant = BEAN if settings.plant == BEAN else str(folder.model_file.absolute())
     pace = {"render": settings.photos, "speed": settings.speed or 0.0}
     return [*nodes, node("sim", "plant_sim.node", plant=plant, seed=settings.seed, **pace)]

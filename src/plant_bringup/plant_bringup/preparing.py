@@ -16,8 +16,7 @@ from plant_core.files import write_whole
 from plant_core.rig import Detector, Rig, load_rig
 from plant_core.runs import Event, RunFolder, RunSettings
 from plant_core.tasks import PAPER_TASK, Task, read_task
-
-BEAN = "bean"
+from plant_sim.plants import BEAN
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from plant_core.sightings import NO_PHOTO
 from plant_core.topics import Topic
 
 LEVELS: dict[bytes, Literal["ok", "warn"]] = {b"\x00": "ok", b"\x01": "warn"}
-ONLY_RECORDED = (topics.CAMERA_INFO, topics.TIP, topics.TARGET, topics.STATE, topics.EDITS)
+ONLY_RECORDED = (topics.CAMERA_INFO, topics.TIP, topics.TARGET, topics.EDITS)
 REMEMBERED_STEPS = 8
 HEALTH_EVERY_S = 5.0
 LINGER_S = (0.1, 3.0)
@@ -45,6 +45,7 @@ class RecorderNode(GrowboxNode):
         self._photos: dict[int, bytes] = {}
         self._asked: dict[int, None] = {}
         self._saved_ns: int | None = None
+        self._state_ns = 0
         self._result: tuple[float, dict[str, Any]] | None = None
         self._saved = self.publisher(topics.SAVED)
         self._keeper = self._bag = None
@@ -57,12 +58,13 @@ class RecorderNode(GrowboxNode):
         if self._settings.record:
             from plant_bringup.recording import Recording
 
-            kept = (topics.SETUP, topics.COMMAND, *ONLY_RECORDED)
+            kept = (topics.SETUP, topics.COMMAND, topics.STATE, *ONLY_RECORDED)
             latched = {self.resolve_topic_name(topic.name) for topic in kept if topic.latched}
             self._bag = Recording(self._run.bag, latched, self._sync)
             self._record(topics.SETUP, serialize_message(setup))
             for topic in ONLY_RECORDED:
                 self.subscribe(topic, partial(self._record, topic), raw=True)
+            self.subscribe(topics.STATE, self._hear_state, raw=True)
         self.subscribe(topics.PHOTO, self._hear_photo, raw=True)
         self.subscribe(topics.STEM, self._hear_stem, raw=True)
         self.subscribe(topics.COMMAND, self._hear_command, raw=True)
@@ -102,12 +104,16 @@ class RecorderNode(GrowboxNode):
     def _hear_stem(self, data: bytes) -> None:
         self._record(topics.STEM, data)
         _keep(self._asked, stamp_in(data), None)
-        if stamp_in(data) in self._steps:
-            self._save_steps()
+        self._save_steps()
 
     def _hear_command(self, data: bytes) -> None:
         self._record(topics.COMMAND, data)
         self._read_steps()
+        self._save_steps()
+
+    def _hear_state(self, data: bytes) -> None:
+        self._record(topics.STATE, data)
+        self._state_ns = stamp_in(data)
         self._save_steps()
 
     def _read_steps(self) -> None:
@@ -117,7 +123,11 @@ class RecorderNode(GrowboxNode):
 
     def _save_steps(self) -> None:
         """Answer each step whose row is logged and whose photo, if it has one, has come."""
-        for stamp_ns in [stamp_ns for stamp_ns in self._asked if stamp_ns in self._steps]:
+        # A simulation would race on while this node is still discovering the lights.
+        awaits_state = self._settings.mode == "sim" and self._settings.record
+        for stamp_ns in list(self._asked):
+            if stamp_ns not in self._steps or (awaits_state and self._state_ns < stamp_ns):
+                continue
             seen = self._steps[stamp_ns].seen
             file, data = self._run.photo(seen.frame), self._photos.pop(stamp_ns, None)
             if self._settings.photos and seen.status != NO_PHOTO and not file.exists():

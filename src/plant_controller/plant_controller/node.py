@@ -111,7 +111,9 @@ class ControllerNode(GrowboxNode):
     def _step_when_ready(self) -> None:
         if self._waiting is None:
             return
-        awaits_state = self._pilot.last is not None and self._states.get_publisher_count()
+        # A run always has a lights node, even if it has not been discovered since a restart.
+        has_lights = self.folder is not None or self._states.get_publisher_count()
+        awaits_state = has_lights and self._pilot.last is not None
         whole = not self._lacks_stem and (self._state_is_current() or not awaits_state)
         if whole or time.monotonic() - self._waiting_since >= self._patience_s:
             self._step(self._waiting)

@@ -35,7 +35,9 @@ def steering_for(folder: RunFolder) -> Steering:
 
 
 def in_the_box(point_cm: Point | None) -> bool:
-    return point_cm is not None and abs(point_cm[0]) <= FARTHEST_CM >= point_cm[1] > 0
+    return (
+        point_cm is not None and abs(point_cm[0]) <= FARTHEST_CM and 0 < point_cm[1] <= FARTHEST_CM
+    )
 
 
 class Pilot:

@@ -12,14 +12,14 @@ REPEAT_S = 1.0
 
 
 class SightingPublisher:
-    def __init__(self, node: GrowboxNode) -> None:
+    def __init__(self, node: GrowboxNode, *, tips: bool = True) -> None:
         # Discovery keeps this order, so whoever hears a tip knows that a stem comes with it.
         self._stem = node.publisher(topics.STEM)
-        self._tip = node.publisher(topics.TIP)
+        self._tip = node.publisher(topics.TIP) if tips else None
 
     def publish(self, seen: Sighting) -> None:
         self._stem.publish(messages.stem_message(seen))
-        if seen.tip_cm is not None:
+        if self._tip is not None and seen.tip_cm is not None:
             self._tip.publish(messages.tip_message(seen.stamp_ns, seen.tip_cm))
 
 
@@ -31,7 +31,7 @@ class StepSender:
 
     def __init__(self, node: GrowboxNode, *, photos: bool = True) -> None:
         self._rig = node.rig
-        self._sightings = SightingPublisher(node)
+        self._sightings = SightingPublisher(node, tips=not photos)
         if photos:
             self._photos = node.publisher(topics.PHOTO)
             self._info = node.publisher(topics.CAMERA_INFO)

@@ -6,13 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from mcap.writer import Writer as McapWriter
+from rclpy.serialization import serialize_message
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
+from sensor_msgs.msg import Image
 
 from plant_bringup import bag_writing
 from plant_bringup.bag_reading import Recorded, read_bag
 from plant_bringup.bag_writing import BagWriter
 from plant_core.errors import GrowboxError
+from plant_core.frames import Picture
 
 NOTES = [Recorded("/notes", "std_msgs/msg/String", n, bytes([n]) * 200) for n in range(1, 13)]
 
@@ -97,6 +100,22 @@ def test_another_recorders_bag_of_one_topic_replays(lab, recorded, storage, comp
         assert "photos of 320x240" in lab.refusal("replay bag --out again")
     lab.do("replay bag --rig rig.yaml --out again")
     assert decisions(lab.steps("again")) == decisions(recorded.steps(recorded.settings().rig))[:30]
+
+
+def test_a_drivers_raw_images_replay(lab, recorded):
+    pytest.importorskip("cv_bridge")
+    types = get_typestore(Stores.ROS2_JAZZY)
+    with Writer(lab.path / "bag", version=9, storage_plugin=StoragePlugin.MCAP) as writer:
+        link = writer.add_connection("/usb_cam/image_raw", "sensor_msgs/msg/Image", typestore=types)
+        for frame in range(5):
+            image = Image(height=240, width=320, encoding="rgb8", step=960)
+            image.data.frombytes(Picture(recorded.photo(frame)).image()[..., ::-1].tobytes())
+            writer.write(link, (1 + frame) * 300 * 10**9, serialize_message(image))
+    lab.do("replay bag --rig rig.yaml --out again")
+    then = recorded.steps(recorded.settings().rig)[:5]
+    for step, before in zip(lab.steps("again"), then, strict=True):
+        assert step.seen.time_min == before.seen.time_min
+        assert step.seen.tip_cm == pytest.approx(before.seen.tip_cm, abs=0.2)
 
 
 @pytest.mark.parametrize(
