@@ -12,7 +12,7 @@ import numpy as np
 from plant_controller import dynamics
 from plant_controller.dynamics import Posture, Shoot
 from plant_controller.memory import MemoryModel
-from plant_controller.scoring import REACH_CM
+from plant_controller.scoring import GIVE_UP_CM, REACH_CM
 from plant_controller.stem import Stem
 from plant_core.geometry import Floats, Point
 from plant_core.tasks import Obstacle
@@ -72,7 +72,7 @@ class Detour:
         return np.column_stack([self._route, np.zeros(4), near, np.vstack([xs, sizes])])
 
     def _costs(self, routes: Floats, shoot: Shoot, stem: Stem, goals: Floats) -> Floats:
-        """Follow the routes in long strides. Axes are: plant, route, then goal or level."""
+        """Follow the routes in long strides. Axes are: plant, route, then goal, level or disc."""
         curves, stem, routes = self._model.curves, copy.copy(stem), routes[..., None]
         apart = np.hypot(*(self._discs[:, :2] - goals[0] / 2).T) - self._discs[:, 2]
         discs = self._discs[np.argsort(apart)[:MOST_OBSTACLES]]
@@ -86,9 +86,10 @@ class Detour:
         )
         posture = curves.posture(shoot)
         tip = dynamics.tip(shoot, posture)
+        beside = _beside(*stem.outline(shoot, posture), discs)
         misses, worst, running = blank + np.full(len(goals), np.inf), blank, blank
         for _ in range(STRIDES):
-            still_open = (misses > REACH_CM) & (tip[1] < goals[:, 1] + REACH_CM)
+            still_open = (misses > REACH_CM) & (tip[1] < goals[:, 1] + GIVE_UP_CM)
             going, goal_x = still_open.any(-1, keepdims=True), goals[still_open.argmax(-1), :1]
             aim = _aims(routes, shoot.size, goal_x)
             shoot = _stride(shoot, posture, aim, grown_cm)
@@ -96,7 +97,14 @@ class Detour:
             stem.grow(shoot, posture)
             before, tip = tip, dynamics.tip(shoot, posture)
             misses = np.minimum(misses, _distances(goals, before, tip))
-            squeeze = going * _squeeze(*stem.outline(shoot, posture), discs)
+            was_beside, beside = beside, _beside(*stem.outline(shoot, posture), discs)
+            # A stride may swing the stem clean past a disc that it is long enough to hit.
+            tall = (
+                shoot.size
+                > np.hypot(discs[:, 0] - shoot.rest, discs[:, 1]) - discs[:, 2] - NEAR_MISS_CM
+            )
+            gaps = np.where(tall & (was_beside * beside < 0), 0, abs(beside))
+            squeeze = going * _squeeze((gaps - discs[:, 2]).min(-1, keepdims=True))
             worst = np.maximum(worst, squeeze)
             straying = going * abs(aim - goal_x) / STRIDES
             running = running + CROWDING_COST * squeeze + STRAYING_COST * straying
@@ -120,10 +128,16 @@ def _stride(shoot: Shoot, posture: Posture, aim: Floats, grown_cm: float) -> Sho
     return shoot._replace(x=x, size=size, rest=shoot.rest + kept * (x - shoot.rest))
 
 
-def _squeeze(xs: Floats, ys: Floats, discs: Floats) -> Floats:
+def _beside(xs: Floats, ys: Floats, discs: Floats) -> Floats:
+    """Return the stems' distances from each disc's centre, below zero if they pass on its left."""
+    across = xs[..., None, :] - discs[:, :1]
+    squares = across**2 + (ys[..., None, :] - discs[:, 1:2]) ** 2
+    side = np.take_along_axis(across, squares.argmin(-1, keepdims=True), -1)[..., 0]
+    return np.asarray(np.copysign(squares.min(-1) ** 0.5, side))
+
+
+def _squeeze(room: Floats) -> Floats:
     """Return the cost of the room that stems have left."""
-    rooms = [((xs - x) ** 2 + (ys - y) ** 2).min(-1) ** 0.5 - radius for x, y, radius in discs]
-    room = np.min(rooms, axis=0)[..., None]
     cramped, touching = (np.maximum(1 - room / cm, 0) for cm in (COMFORT_CM, NEAR_MISS_CM))
     return np.asarray(cramped**2 + TOUCH_COST * touching)
 
