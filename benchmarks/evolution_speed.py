@@ -84,16 +84,15 @@ def main(folder):
     print(f"{'hidden neurons':38}", *(f"{size:7.1f}" for size in hidden), "    all")
     for name, cost in costs.items():
         print(f"{name:38}", *(f"{1e-6 / seconds:7.3g}" for seconds in (*cost, np.mean(cost))))
-    loop = min(np.mean(cost) for name, cost in costs.items() if "Python" in name)
+    loops = {name.split()[0]: np.mean(cost) for name, cost in costs.items() if "Python" in name}
     jitted = min(np.mean(cost) for name, cost in costs.items() if "JAX" in name)
     kernel = np.mean(costs["growbox's kernel"])
     print(f"\nThe kernel is {jitted / kernel:.1f} times as fast as the faster JAX loop.")
     for method in ("paper", "memory"):
         seconds, steps = whole_process(model, method)
-        print(
-            f"growbox evolve --method {method}: {seconds:.2f} s, {steps / seconds / 1e6:.0f} "
-            f"million steps a second, {steps * loop / seconds:.0f} times the faster Python loop."
-        )
+        rate = steps / seconds
+        ratios = ", ".join(f"{rate * cost:.0f} times {name}" for name, cost in loops.items())
+        print(f"evolve --method {method}: {seconds:.2f} s, {rate / 1e6:.0f} million/s, {ratios}")
 
 
 if __name__ == "__main__":

@@ -19,8 +19,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         files = []
         for seed in range(int(sys.argv[1]) if sys.argv[1:] else 12):
-            model = write_bean_model(Path(scratch, f"{seed}.npz"), first_seed=1000 + 6 * seed)
-            Evolution(model, seed=100 + seed).run(model.with_suffix(".json"))
+            model = write_bean_model(Path(scratch, f"{seed}.npz"), first_seed=5000 + 6 * seed)
+            Evolution(model, seed=500 + seed).run(model.with_suffix(".json"))
             files.append(str(model.with_suffix(".json")))
         for name, figures in compare(files, "bean", Rig()).items():
             print(f"{Path(name).stem:5} F1 {figures.f1.text(digits=3)}  F2 {figures.f2.text()}")

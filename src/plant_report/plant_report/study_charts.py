@@ -20,7 +20,7 @@ MOST_OUTLIERS = 5
 
 def boxplots(variant: Variant) -> Chart:
     curves = np.array(variant.curves)
-    count = curves.shape[1]
+    count, floor = curves.shape[1], _floor(variant)
     half = 0.3 * count / min(BOXES, count)
     marks: list[Mark] = []
     for generation in np.unique(np.linspace(1, count, BOXES + 1).round().astype(int)):
@@ -34,7 +34,11 @@ def boxplots(variant: Variant) -> Chart:
             Line(np.array(whisker), GREY, 1, legend="whiskers, to 1.5 boxes"),
             Area(np.array(box), GREEN, 0.7, "quartiles"),
             Line(np.array([(left, median), (right, median)]), INK, 2, legend="median"),
-            Dots(np.array([(generation, b) for b in best[~usual]]).reshape(-1, 2), GREY, 3),
+            Dots(
+                np.array([(generation, b) for b in best[~usual & (best > floor)]]).reshape(-1, 2),
+                GREY,
+                3,
+            ),
         ]
     return _fitness_chart("Best fitness over the runs", variant, marks, 2 * half)
 
@@ -123,9 +127,15 @@ def _stagger(hop: int, deepest: int) -> float:
     return 0.0 if hop in (0, deepest) else 0.3 * (-1) ** hop
 
 
+def _floor(variant: Variant) -> float:
+    """The first generations' F1 can lie far below everything else; it may leave the plot."""
+    return min(0.0, float(np.quantile(variant.curves, 0.005))) - 0.02
+
+
 def _fitness_chart(title: str, variant: Variant, marks: list[Mark], margin: float) -> Chart:
     generations = Axis("generation", -margin, len(variant.curves[0]) + max(margin, 1))
     rule = [(generations.low, variant.rule_median), (generations.high, variant.rule_median)]
     marks.append(Line(np.array(rule), BLUE, 1.2, dashed=True, legend="rule"))
-    lowest = min(0.0, float(np.quantile(variant.curves, 0.005)))
-    return Chart(title, generations, Axis(variant.fitness.upper(), lowest - 0.02, 1.03), marks, 260)
+    return Chart(
+        title, generations, Axis(variant.fitness.upper(), _floor(variant), 1.03), marks, 260
+    )
