@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Chance = Annotated[float, Field(ge=0, le=1)]
+# MultiNEAT tries mutations until one changes the genome, so one of them must always be able to.
+SomeChance = Annotated[float, Field(ge=0.01, le=1)]
 Count = Annotated[int, Field(ge=1, le=1000)]
 Power = Annotated[float, Field(gt=0, le=100)]
 
@@ -16,16 +18,22 @@ class Table1(BaseModel):
 
     PopulationSize: Annotated[int, Field(ge=10, le=1000)] = 50
     DynamicCompatibility: bool = True
-    YoungAgeTreshold: Count = 15
+    YoungAgeTreshold: # MultiNEAT tries mutations until one changes the genome, so one of them must always be able to.
+SomeChance = Annotated[float, Field(ge=0.01, le=1)]
+Count = 15
     OverallMutationRate: Chance = 0.5
-    MinSpecies: Count = 5
-    MaxSpecies: Count = 25
+    MinSpecies: # MultiNEAT tries mutations until one changes the genome, so one of them must always be able to.
+SomeChance = Annotated[float, Field(ge=0.01, le=1)]
+Count = 5
+    MaxSpecies: # MultiNEAT tries mutations until one changes the genome, so one of them must always be able to.
+SomeChance = Annotated[float, Field(ge=0.01, le=1)]
+Count = 25
     SurvivalRate: Annotated[float, Field(ge=0.34, le=1)] = 0.6
     CrossoverRate: Chance = 0.5
-    MutateWeightsProb: Chance = 0.9
+    MutateWeightsProb: SomeChance = 0.9
     YoungAgeFitnessBoost: Power = 1.0
     WeightReplacementMaxPower: Power = 5.0
-    WeightMutationRate: Annotated[float, Field(ge=0.01, le=1)] = 0.75
+    WeightMutationRate: SomeChance = 0.75
     EliteFraction: Chance = 0.1
     MutateAddNeuronProb: Chance = 0.04
 

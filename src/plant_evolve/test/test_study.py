@@ -152,6 +152,7 @@ def test_a_sweep_is_every_combination(tmp_path):
     [
         ("PopulationSise: [50]", "did you mean PopulationSize"),
         ("episodes: [5, 17]", "line 1.*16"),
+        ("MutateWeightsProb: [0, 0.9]", "MutateWeightsProb.*0.01"),
         ("episodes: []", "episodes"),
         (f"MinSpecies: {[*range(1, 102)]}", "202 combinations"),
     ],
