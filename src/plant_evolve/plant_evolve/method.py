@@ -18,16 +18,10 @@ class Table1(BaseModel):
 
     PopulationSize: Annotated[int, Field(ge=10, le=1000)] = 50
     DynamicCompatibility: bool = True
-    YoungAgeTreshold: # MultiNEAT tries mutations until one changes the genome, so one of them must always be able to.
-SomeChance = Annotated[float, Field(ge=0.01, le=1)]
-Count = 15
+    YoungAgeTreshold: Count = 15
     OverallMutationRate: Chance = 0.5
-    MinSpecies: # MultiNEAT tries mutations until one changes the genome, so one of them must always be able to.
-SomeChance = Annotated[float, Field(ge=0.01, le=1)]
-Count = 5
-    MaxSpecies: # MultiNEAT tries mutations until one changes the genome, so one of them must always be able to.
-SomeChance = Annotated[float, Field(ge=0.01, le=1)]
-Count = 25
+    MinSpecies: Count = 5
+    MaxSpecies: Count = 25
     SurvivalRate: Annotated[float, Field(ge=0.34, le=1)] = 0.6
     CrossoverRate: Chance = 0.5
     MutateWeightsProb: SomeChance = 0.9
