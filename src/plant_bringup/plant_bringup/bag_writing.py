@@ -37,6 +37,8 @@ class Contents:
 class BagWriter:
     """Goes on with the bag that is in `path`, if there is one."""
 
+    _writer: Any
+
     def __init__(self, path: Path, latched: set[str], sync: bool) -> None:
         self._path, self._latched, self._sync = path, latched, sync
         path.mkdir(exist_ok=True)
@@ -85,7 +87,7 @@ class BagWriter:
         self._channels: dict[str, int] = {}
         with whole_file(file, sync=self._sync) as partial:
             self._stream = partial.open("wb")
-            self._writer: Any = Writer(self._stream, compression=CompressionType.NONE)
+            self._writer = Writer(self._stream, compression=CompressionType.NONE)
             self._writer.start(profile="ros2")
             with suppress(GrowboxError):
                 for message in read_file(file) if file.exists() else ():

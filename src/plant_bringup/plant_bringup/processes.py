@@ -113,7 +113,7 @@ def gives_up(status: int | None, under_way: bool) -> bool:
 
 
 def _tend(process: Process, folder: RunFolder, under_way: bool, is_silent: bool) -> None:
-    status = process.running and process.running.poll()
+    status = process.running.poll() if process.running else None
     hangs = is_silent and time.monotonic() - process.started_at > START_S
     if (status is None and not hangs) or folder.finished:
         return
