@@ -1,4 +1,4 @@
-"""Bounds without branches, so that one line serves floats, arrays and compiled lanes."""
+"""Bounds that serve alike for floats, arrays and compiled lanes."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ def least(a: Number, b: Number) -> Number:
     return (a + b - abs(a - b)) / 2
 
 
-def clip(value: Number, bound: Number) -> Number:
+def clip(value: Number, bound: float) -> Number:
     """Return the value, kept between -bound and bound."""
-    return (abs(value + bound) - abs(value - bound)) / 2
+    if isinstance(value, float | int):
+        return -bound if value < -bound else bound if value > bound else value
+    return value.clip(-bound, bound)

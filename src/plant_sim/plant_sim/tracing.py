@@ -41,6 +41,14 @@ class Traced:
         truth = self._apply(f"fcmp {test}", self, other).name
         return Traced(self._lines, f"uitofp <{LANES} x i1> {truth} to {VECTOR}")
 
+    def clip(self, low: float, high: float) -> "Traced":
+        value = self
+        for test, bound in (("fcmp ogt", low), ("fcmp olt", high)):
+            inside = self._apply(test, value, bound).name
+            choices = f"{VECTOR} {value.name}, {VECTOR} {_name(bound)}"
+            value = Traced(self._lines, f"select <{LANES} x i1> {inside}, {choices}")
+        return value
+
     def __add__(self, other: Any) -> Any:
         return self if _is(other, 0) else self._apply("fadd contract", self, other)
 
