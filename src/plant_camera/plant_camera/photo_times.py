@@ -1,10 +1,8 @@
 """When photos were taken, from their EXIF or their names."""
 
 import re
-import statistics
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
 
 import numpy as np
 from PIL import ExifTags
@@ -90,7 +88,7 @@ def _filled(times: Times) -> list[datetime]:
     known = {index: time for index, time in enumerate(times) if time}
     start, count = min(known.values()), len(times)
     places, seconds = list(known), [(time - start).total_seconds() for time in known.values()]
-    step = statistics.median(later - earlier for earlier, later in pairwise(sorted(seconds)))
+    step = float(np.median(np.abs(np.diff(seconds) / np.diff(places))))
     before, after = seconds[0] - step * (places[0] + 1), seconds[-1] + step * (count - places[-1])
     guesses = np.interp(range(count), [-1, *places, count], [before, *seconds, after])
     return [time or start + timedelta(seconds=s) for time, s in zip(times, guesses, strict=True)]

@@ -1,4 +1,4 @@
-"""The default detector: follows the stem from its base, and the head at its end."""
+"""The default detector: when to start, when to believe a sighting, and when to look afresh."""
 
 import numpy as np
 
@@ -6,21 +6,32 @@ from plant_core.frames import Picture
 from plant_core.geometry import Point, as_point, resample_line
 from plant_core.tracks import OK
 from plant_detector import seeking
-from plant_detector.backgrounds import Backgrounds
-from plant_detector.detection import DARK, DOUBTFUL, NO_PLANT, Detection, Detector
-from plant_detector.rod import ALONG
+from plant_detector.backgrounds import Backgrounds, backgrounds_for
+from plant_detector.detection import DARK, DOUBTFUL, NO_PLANT, OUT_OF_VIEW, Detection, Detector
+from plant_detector.rod import end_heading, length_of, rod_along
 from plant_detector.scene import Glance, Scene, glance_at
+from plant_detector.seeking import Find
 from plant_detector.shoot import Shoot
 
 SHORTEST_PX = 4.0
+FAMILIAR = 0.2
+"""A frame less like the last than this shows another scene, or the same in quite another light."""
+BELIEVED, BELIEVED_IF_UNFAMILIAR = 1.1, 1.6
+"""The evidence that a sighting needs, out of 2."""
+SEEK_EVERY = 4
+PATIENCE = 12
+"""Frames for which an unfamiliar scene is taken for a passing one, such as a hand or a title."""
 
 
 class ApexDetector(Detector):
     def __init__(self, anchor_px: Point, tip_px: Point | None, backgrounds: Backgrounds) -> None:
         self._base = complex(*anchor_px)
         self._given = None if tip_px is None else complex(*tip_px)
+        self._backgrounds = backgrounds
         self._known: tuple[Shoot, Scene] | None = None
-        self._missed = 0
+        self._unproven: Find | None = None
+        """What was found without a tip, until it moves: it may be a twig or a crumb of soil."""
+        self._frames = self._missed = 0
 
     def restart(self, tip_px: Point) -> None:
         self._given = complex(*tip_px)
@@ -29,35 +40,87 @@ class ApexDetector(Detector):
         glance = glance_at(picture)
         if glance.dark:
             return Detection(DARK)
-        if self._known is None or self._given is not None:
-            return self._start(picture, glance)
-        shoot, scene = self._known
-        shift, familiar = scene.compare(glance)
+        self._frames += 1
+        if self._given is not None:
+            return self._start_at(self._given, picture, glance, lamp)
+        if self._known is None:
+            return self._start(self._seek(picture, lamp), picture, glance)
+        if find := self._better_find(self._known[0], picture, lamp):
+            return self._start(find, picture, glance)
+        return self._follow(*self._known, picture, glance, lamp)
+
+    def _follow(
+        self, shoot: Shoot, scene: Scene, picture: Picture, glance: Glance, lamp: str
+    ) -> Detection:
+        shift, likeness = scene.compare(glance)
+        familiar = likeness > FAMILIAR
         seen = shoot.sight(picture, shift, self._missed)
-        self.debug = (seen.support, seen.likeness, familiar, abs(shift), shoot.look.width)
-        evidence = min(seen.support, 1) + seen.likeness
-        if evidence < (1.1 if familiar > 0.2 else 1.6):
-            self._missed += 1
-            return Detection(DOUBTFUL if familiar > 0.2 and seen.support > 0.4 else NO_PLANT)
-        self._missed = 0
-        self._base += shift
-        shoot.follow(seen, self._base)
-        scene.learn(glance, shoot.rod, shift, familiar)
-        return self._found(shoot)
+        if seen.evidence >= (BELIEVED if familiar else BELIEVED_IF_UNFAMILIAR):
+            self._missed = 0
+            self._base += shift
+            shoot.follow(seen, self._base)
+            scene.learn(glance, shoot.rod, shift, likeness)
+            if (
+                self._unproven
+                and abs(shoot.rod[-1] - self._unproven.rod[-1]) > 4 * shoot.look.width
+            ):
+                self._unproven = None
+            return self._report(shoot, picture)
+        self._missed += 1
+        if self._missed % SEEK_EVERY == 0 and (familiar or self._missed >= PATIENCE):
+            find = self._seek(picture, lamp, shift)
+            if find and (self._unproven or 0.7 < length_of(find.rod) / length_of(shoot.rod) < 3):
+                self._base += shift
+                return self._start(find, picture, glance)
+        return Detection(DOUBTFUL if familiar and seen.gap < 0.5 else NO_PLANT)
 
-    def _start(self, picture: Picture, glance: Glance) -> Detection:
-        tip, self._given = self._given, None
-        if tip is not None and abs(tip - self._base) >= SHORTEST_PX:
-            find = seeking.between(picture, self._base, tip)
-            shoot = Shoot(picture, find.rod + (tip - find.rod[-1]) * ALONG, find.look, at_tip=True)
-        elif found := seeking.from_base(picture, self._base):
-            shoot = Shoot(picture, found.rod, found.look, at_tip=False)
-        else:
+    def _better_find(self, shoot: Shoot, picture: Picture, lamp: str) -> Find | None:
+        """Now and then, check a shoot that may be no shoot, or only the lower part of one."""
+        if shoot.outgrown_for % SEEK_EVERY == 2 and (find := self._seek(picture, lamp)):
+            length = length_of(shoot.rod)
+            same_stem = np.abs(rod_along(find.rod, length) - shoot.rod).max() < 0.1 * length
+            return find if same_stem and length_of(find.rod) > 1.1 * length else None
+        if self._unproven and self._frames % (4 * SEEK_EVERY) == 0:
+            find = self._seek(picture, lamp)
+            return find if find and find.merit > 2 * self._unproven.merit else None
+        return None
+
+    def _seek(self, picture: Picture, lamp: str, shift: complex = 0) -> Find | None:
+        find = seeking.from_base(picture, self._base + shift)
+        if find and self._backgrounds:
+            empty = backgrounds_for(self._backgrounds, lamp, picture)[0]
+            if seeking.contrast_in(empty, find) > 0.5 * seeking.contrast_in(picture, find):
+                return None
+        return find
+
+    def _start_at(self, tip: complex, picture: Picture, glance: Glance, lamp: str) -> Detection:
+        self._given = None
+        if abs(tip - self._base) < SHORTEST_PX:
+            return self._start(self._seek(picture, lamp), picture, glance)
+        find = seeking.between(picture, self._base, tip)
+        if not seeking.reaches_its_end(picture, find):  # The plant has moved on since, or gone.
+            traced = self._seek(picture, lamp)
+            if traced and length_of(traced.rod) > 0.7 * abs(tip - self._base):
+                return self._start(traced, picture, glance)
+            if seeking.contrast_in(picture, find) < seeking.LEAST_CONTRAST / 2:
+                self._given = tip
+                return Detection(NO_PLANT)
+        return self._start(find, picture, glance, traced=False)
+
+    def _start(
+        self, find: Find | None, picture: Picture, glance: Glance, *, traced: bool = True
+    ) -> Detection:
+        if find is None:
             return Detection(NO_PLANT)
+        shoot = Shoot(picture, find.rod, find.look)
         self._known, self._missed = (shoot, Scene(glance, shoot.rod)), 0
-        return self._found(shoot)
+        self._unproven = find if traced else None
+        return self._report(shoot, picture)
 
-    def _found(self, shoot: Shoot) -> Detection:
+    def _report(self, shoot: Shoot, picture: Picture) -> Detection:
+        ahead = shoot.rod[-1] + 1.5 * shoot.look.width * end_heading(shoot.rod)
+        if not (0 <= ahead.real < picture.size[0] and 0 <= ahead.imag < picture.size[1]):
+            return Detection(OUT_OF_VIEW)
         line = np.append(self._base, shoot.rod[1:])
         stem = resample_line(np.column_stack([line.real, line.imag])).round(2)
         return Detection(OK, as_point(stem[-1]), stem)

@@ -10,6 +10,7 @@ from plant_core.tracks import TrackRow
 NO_PLANT = "no_plant"
 DOUBTFUL = "doubtful"
 DARK = "dark"
+OUT_OF_VIEW = "out_of_view"
 UNREADABLE = "unreadable"
 
 

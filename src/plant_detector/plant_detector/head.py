@@ -1,20 +1,20 @@
 """The look of the shoot's head: now, on average, and at its most different moments."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from plant_core.frames import Image
-from plant_detector.rod import Points, end_heading, length_of
+from plant_detector.rod import SEGMENTS, Points, end_heading, length_of
 from plant_detector.shoot_map import ShootMap
 
-RADIUS = 9
+RADIUS = 8
 """Of a view of the head, in its own cells."""
-AHEAD, ASIDE = 10, 5
+AHEAD, ASIDE = 12, 6
 """How many cells from a rod's end the head is looked for."""
-MOST_VIEWS = 12
+TILTS = np.array([0, -1, 1]) * 0.25
+"""Radians by which a head may nod on its stem between frames."""
+MOST_VIEWS = 10
 NEW_VIEW_BELOW = 0.85
 AVERAGING = 0.05
 
@@ -24,18 +24,13 @@ def _grid(ahead: int, aside: int) -> Points:
 
 
 VIEW, WINDOW = _grid(RADIUS, RADIUS), _grid(RADIUS + AHEAD, RADIUS + ASIDE)
+TILTED = VIEW * np.exp(1j * TILTS)[:, None, None]
 MOVES = _grid(AHEAD, ASIDE)
 # Leaves wave about, so what is nearest the tip counts most.
-WEIGHTS = np.exp(-((np.abs(VIEW) / (0.75 * RADIUS)) ** 2)).ravel().astype(np.float32)
+WEIGHTS = np.exp(-((np.abs(VIEW) / (0.8 * RADIUS)) ** 2)).ravel().astype(np.float32)
 WEIGHTS /= WEIGHTS.sum()
 FLAT = 0.05**2
-
-
-@dataclass(frozen=True)
-class Match:
-    tip: complex
-    likeness: float
-    """A correlation, so 1 at best."""
+"""Added to a variance, so that a blank view matches nothing."""
 
 
 class Head:
@@ -44,52 +39,66 @@ class Head:
     def __init__(self, shoot: ShootMap, rod: Points) -> None:
         self._pitch = _pitch_for(shoot, rod)
         view = self._view(shoot, rod)
-        self._last, self._mean, self._kept = view, view, [view]
+        self._mean, self._kept = view, [view]
         self._templates = _templates([view] * 3)
 
-    def find(self, shoot: ShootMap, rod: Points, slack: float) -> Match:
-        """Return the best match near a rod's end; one `slack` pixels away must be a tenth better."""
-        step = self._pitch * end_heading(rod)
+    def find(self, shoot: ShootMap, rod: Points, slack: float) -> tuple[complex, float]:
+        """Return the best match near a rod's end, and its correlation.
+
+        To win, a match `slack` pixels away must be better by a tenth.
+        """
+        step = self._step(shoot, rod)
         window = shoot.patch.read(shoot.solid, rod[-1] + step * WINDOW)
         views = sliding_window_view(window, VIEW.shape).reshape(MOVES.size, -1)
         spread = np.maximum((views * views) @ WEIGHTS - (views @ WEIGHTS) ** 2, 0)
-        each = (self._templates @ views.T) / np.sqrt(spread + FLAT)
-        likeness = (0.4 * each[0] + 0.3 * each[1] + 0.3 * each[2:].max(axis=0)).reshape(MOVES.shape)
-        merit = likeness - 0.1 * np.log1p(np.abs(MOVES * (self._pitch / slack)) ** 2) / np.log(2)
+        each = self._templates.reshape(-1, VIEW.size) @ views.T
+        each = each.reshape(-1, len(TILTS), MOVES.size).max(axis=1) / np.sqrt(spread + FLAT)
+        last, mean, first, likest = each[0], each[1], each[2], each[2:].max(axis=0)
+        likeness = (0.35 * last + 0.3 * mean + 0.1 * first + 0.25 * likest).reshape(MOVES.shape)
+        merit = likeness - 0.1 * np.log2(1 + np.abs(MOVES * (self._pitch / slack)) ** 2)
         row, column = np.unravel_index(merit.argmax(), MOVES.shape)
-        move = (
-            MOVES[row, column] + _peak(likeness[:, column], row) + 1j * _peak(likeness[row], column)
-        )
-        return Match(complex(rod[-1] + step * move), float(likeness[row, column]))
+        part = complex(_peak(likeness[:, column], int(row)), _peak(likeness[row], int(column)))
+        return complex(rod[-1] + step * (MOVES[row, column] + part)), float(likeness[row, column])
 
     def learn(self, shoot: ShootMap, rod: Points) -> None:
         pitch = _pitch_for(shoot, rod)
         if not 0.85 < pitch / self._pitch < 1.15:
-            zoom = cv2.getRotationMatrix2D((RADIUS, RADIUS), 0, self._pitch / pitch)
             self._mean, *self._kept = (
-                cv2.warpAffine(view, zoom, VIEW.shape, borderMode=cv2.BORDER_REPLICATE)
-                for view in (self._mean, *self._kept)
+                _zoomed(view, self._pitch / pitch) for view in (self._mean, *self._kept)
             )
             self._pitch = pitch
-        self._last = self._view(shoot, rod)
-        self._mean = self._mean + AVERAGING * (self._last - self._mean)
-        self._templates = _templates([self._last, self._mean, *self._kept])
-        if (self._templates[2:] @ (self._templates[0] / WEIGHTS)).max() < NEW_VIEW_BELOW:
+        last = self._view(shoot, rod)
+        self._mean = self._mean + AVERAGING * (last - self._mean)
+        self._templates = _templates([last, self._mean, *self._kept])
+        if (self._templates[2:] @ (self._templates[0, 0] / WEIGHTS)).max() < NEW_VIEW_BELOW:
             # The first view is the one that a user vouched for, so it stays.
-            self._kept = [self._kept[0], *self._kept[1:][2 - MOST_VIEWS :], self._last]
+            self._kept = [self._kept[0], *self._kept[1:][2 - MOST_VIEWS :], last]
 
     def _view(self, shoot: ShootMap, rod: Points) -> Image:
-        return shoot.patch.read(shoot.solid, rod[-1] + self._pitch * end_heading(rod) * VIEW)
+        return shoot.patch.read(shoot.solid, rod[-1] + self._step(shoot, rod) * TILTED)
+
+    def _step(self, shoot: ShootMap, rod: Points) -> complex:
+        segments = round(7 * shoot.look.width / length_of(rod) * SEGMENTS)
+        return self._pitch * end_heading(rod, min(max(segments, 3), 8))
 
 
 def _pitch_for(shoot: ShootMap, rod: Points) -> float:
-    return max(0.18 * length_of(rod), 3 * shoot.look.width) / RADIUS
+    width = shoot.look.width
+    radius = min(max(0.1 * length_of(rod), 2.3 * width), 4 * width)
+    return max(radius / RADIUS, 0.7 * shoot.patch.cell)
+
+
+def _zoomed(view: Image, zoom: float) -> Image:
+    matrix = cv2.getRotationMatrix2D((RADIUS, RADIUS), 0, zoom)
+    edge = cv2.BORDER_REPLICATE
+    return np.array([cv2.warpAffine(tilt, matrix, VIEW.shape, borderMode=edge) for tilt in view])
 
 
 def _templates(views: list[Image]) -> Image:
-    rows = np.array(views).reshape(len(views), -1)
-    rows -= (rows @ WEIGHTS)[:, None]
-    return np.asarray(rows * WEIGHTS / np.sqrt((rows * rows) @ WEIGHTS + FLAT)[:, None])
+    """Return rows that, times a view and over its spread, give a weighted correlation."""
+    rows = np.array(views).reshape(len(views), len(TILTS), -1)
+    rows -= (rows @ WEIGHTS)[..., None]
+    return np.asarray(rows * WEIGHTS / np.sqrt((rows * rows) @ WEIGHTS + FLAT)[..., None])
 
 
 def _peak(values: Image, index: int) -> float:
@@ -97,6 +106,5 @@ def _peak(values: Image, index: int) -> float:
     if not 0 < index < len(values) - 1:
         return 0.0
     before, middle, after = values[index - 1 : index + 2].tolist()
-    return float(
-        min(0.5, max(-0.5, (after - before) / max(2 * (2 * middle - before - after), 1e-6)))
-    )
+    offset = (after - before) / max(2 * (2 * middle - before - after), 1e-6)
+    return float(min(max(offset, -0.5), 0.5))

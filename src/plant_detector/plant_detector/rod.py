@@ -62,6 +62,6 @@ def ending_at(rod: Points, tip: complex) -> Points:
 
 
 def smooth_through(points: Points, weights: Points, stiffness: float) -> Points:
-    """Return the curve nearest to weighted points that has no wiggles under `stiffness` segments."""
+    """Return a curve through weighted points, with no wiggles under `stiffness` segments."""
     energy = np.diag(weights) + stiffness**6 * KINKING + 0.1 * stiffness**4 * BENDING
     return np.linalg.solve(energy, weights * points)

@@ -36,6 +36,9 @@ def glance_at(picture: Picture) -> Glance:
 
 class Scene:
     def __init__(self, glance: Glance, rod: Points) -> None:
+        self._checked_at = 1.0
+        """The likeness at which the last search for a shift found none."""
+        self._best = 0.0
         self._remember(glance, rod)
 
     def compare(self, glance: Glance) -> tuple[complex, float]:

@@ -1,19 +1,21 @@
 """Finding a shoot with no history: its colour, width and course are all unknown."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from plant_core.frames import Image, Picture
-from plant_detector.rod import ALONG, MIDDLES, Points, bent, length_of, rod_along
-from plant_detector.shoot_map import GREEN, GREY, STEM_CELLS, Look, Patch, ShootMap, cell_for
+from plant_detector.ends import completed
+from plant_detector.rod import ALONG, MIDDLES, Points, bent, rod_along
+from plant_detector.shoot_map import COLOURS, PINNED, STEM_CELLS, Look, Patch, ShootMap, patch_round
 
-COLOURS = (GREY, -GREY, GREEN)
 BEAM = 40
 TURNS = np.linspace(-0.24, 0.24, 5)
 """Radians that a traced stem may turn for each of its widths."""
+LEAN_COST = 0.8
+LONGEST_TRACE = 150
 LEAST_CONTRAST = 6.0
 LEAST_MERIT = 2.5
 
@@ -46,27 +48,47 @@ def between(picture: Picture, base: complex, tip: complex) -> Find:
     aside = 1j * np.gradient(rods, axis=1)
     aside /= np.abs(aside)
     finds = []
-    for width in sorted({max(1.5, span / n) for n in (4, 8, 16, 32, 64)}):
+    for width in sorted({max(1.5, span / n) for n in (7, 12, 20, 36, 64)}):
         patch = Patch(picture, np.array([base, tip]), span + 3 * width, width / STEM_CELLS)
         for colour, channel, clutter in _channels(patch):
             ridge = _ridge(patch, channel, rods, aside * width)
             merits = np.sqrt(np.maximum(ridge, 0) / clutter).mean(axis=1) / ARC_LENGTHS
-            finds.append(Find(rods[merits.argmax()], Look(colour, width), float(merits.max())))
-    return _measured(picture, max(finds, key=lambda find: find.merit), base, tip_weight=30)
+            finds.append(
+                Find(rods[merits.argmax()], Look(colour, width), float(merits.max()) / width**0.2)
+            )
+    return _measured(picture, max(finds, key=lambda find: find.merit), base, PINNED)
 
 
 def from_base(picture: Picture, base: complex) -> Find | None:
     """Return the clearest stem that starts at a point, up to where it stops being one."""
     finds = []
     for width in sorted({max(2.0, max(picture.size) / n) for n in (50, 100, 200, 400)}):
-        patch = Patch(picture, np.array([base]), 110 * width, width / STEM_CELLS)
+        patch = Patch(picture, np.array([base]), LONGEST_TRACE * width, width / STEM_CELLS)
         for colour, channel, clutter in _channels(patch):
             line, merit = _trace(patch, channel, base, width, max(4 * clutter, LEAST_CONTRAST))
             if merit >= LEAST_MERIT:
-                finds.append(Find(rod_along(line), Look(colour, width), merit * width**0.7))
+                finds.append(Find(rod_along(line), Look(colour, width), merit * width**0.4))
     if not finds:
         return None
-    return _measured(picture, max(finds, key=lambda find: find.merit), base, tip_weight=0)
+    find = _measured(picture, max(finds, key=lambda find: find.merit), base, tip_weight=0)
+    shoot = _map_of(picture, find)
+    clear = shoot.contrast_on(find.rod) >= LEAST_CONTRAST
+    return replace(find, rod=completed(shoot, find.rod)) if clear else None
+
+
+def contrast_in(picture: Picture, find: Find) -> float:
+    return _map_of(picture, find).contrast_on(find.rod)
+
+
+def reaches_its_end(picture: Picture, find: Find) -> bool:
+    """Tell whether there is a shoot along most of a rod's last quarter."""
+    shoot = _map_of(picture, find)
+    sections = shoot.patch.cross_sections(shoot.solid, find.rod[-6:], 0.5 * find.look.width)
+    return sections.max(axis=1).mean() > 0.5 and shoot.contrast_on(find.rod) >= LEAST_CONTRAST
+
+
+def _map_of(picture: Picture, find: Find) -> ShootMap:
+    return ShootMap(patch_round(picture, find.rod, find.look.width), find.look, find.rod)
 
 
 def _channels(patch: Patch) -> Iterator[tuple[Points, Image, float]]:
@@ -88,32 +110,51 @@ def _trace(
     patch: Patch, channel: Image, base: complex, width: float, clear: float
 ) -> tuple[Points, float]:
     """Follow the best few lines out from the base, a stem's width at a time (a beam search)."""
-    leans, sides = (grid.ravel() for grid in np.meshgrid(np.linspace(-2, 2, 21), (-1, 0, 1)))
+
+    def worth(points: Points, aside: Points) -> Image:
+        ridge = np.maximum(_ridge(patch, channel, points, aside), 0)
+        return np.asarray(2 * ridge / (ridge + 2 * clear) - 0.6)
+
+    leans, starts = (grid.ravel() for grid in np.meshgrid(np.linspace(-2, 2, 21), (-1, 0, 1)))
     heading = -1j * np.exp(1j * leans)
-    lines = (base + 0.7j * width * sides * heading)[:, None]
-    merits = -0.8 * leans**2 - 0.3 * sides**2
-    best_line, best = lines[0], 0.0
-    while lines.shape[1] < 150 and merits.max() > best - 4:
+    lines = (base + 0.7j * width * starts * heading)[:, None]
+    merits = -LEAN_COST * leans**2 - 0.3 * starts**2
+    line, best = lines[0], 0.0
+    while lines.shape[1] < LONGEST_TRACE and merits.max() > best - 4:
         turned = heading[:, None] * np.exp(1j * TURNS)
         ahead = lines[:, -1:] + width * turned
-        ridge = np.maximum(_ridge(patch, channel, ahead, 1j * width * turned), 0)
-        gains = 2 * ridge / (ridge + 2 * clear) - 0.6 - 6 * TURNS**2
-        totals = (merits[:, None] + gains).ravel()
+        # A bud, or a leaf in front of the stem, is a wider ridge, and worth less.
+        thin, wide = worth(np.array([ahead, ahead]), np.array([turned, 3 * turned]) * 1j * width)
+        gains = np.maximum(thin, np.minimum(wide, 0.15)) - 6 * TURNS**2
+        totals = (merits[:, None] + np.where(patch.holds(ahead), gains, -2)).ravel()
         kept = np.argsort(-totals)[:BEAM]
         lines = np.column_stack([lines[kept // len(TURNS)], ahead.ravel()[kept]])
         heading, merits = turned.ravel()[kept], totals[kept]
         if merits[0] > best:
-            best_line, best = lines[0], float(merits[0])
-    return best_line, best
+            line, best = lines[0], float(merits[0])
+    line = _before_kink(line)
+    if len(line) < 4:
+        return line, 0.0
+    worths = worth(line[1:], 1j * np.diff(line))
+    rooted = np.median(worths[:5]) > 0  # Or else it is the pot's rim, reached across bare soil.
+    lean = np.angle(1j * (line[3] - line[0]))
+    return line, float(np.maximum(worths, -0.1).sum() - LEAN_COST * lean**2) if rooted else 0.0
+
+
+def _before_kink(line: Points) -> Points:
+    """A stem bends gradually, so a sharp turn is the start of a leaf or the top of a hook."""
+    turns = np.abs(np.angle((line[6:] - line[3:-3]) / (line[3:-3] - line[:-6])))
+    sharp = np.flatnonzero(turns > 0.5)
+    return line[: 4 + sharp[0] + turns[sharp[0] :][:3].argmax()] if len(sharp) else line
 
 
 def _measured(picture: Picture, find: Find, base: complex, tip_weight: float) -> Find:
     """Settle a rough find on the stem, and measure the stem's own colour and width."""
     rod, look = find.rod, find.look
     for _ in range(3):
-        length = length_of(rod)
-        patch = Patch(picture, rod, 0.5 * length, cell_for(look.width, length))
+        patch = patch_round(picture, rod, look.width)
         rod = ShootMap(patch, look, rod).centred(rod, base, tip_weight)
         colour = patch.best_colour(rod, look.width)
-        look = Look(colour, max(patch.stem_width(colour, rod, look.width), 1.0))
+        ratio = patch.stem_width(colour, rod, look.width) / find.look.width
+        look = Look(colour, find.look.width * min(max(ratio, 0.6), 1.3))
     return Find(rod, look, find.merit)

@@ -8,8 +8,10 @@ import numpy as np
 from plant_core.frames import Image, Picture
 from plant_detector.rod import Points, headings, length_of, rod_along, smooth_through
 
-GREY = np.full(3, 1 / 3)
-GREEN = np.array([-0.7, 1.0, -0.3])
+COLOURS = np.array([[1 / 3] * 3, [-1 / 3] * 3, [-0.7, 1.0, -0.3]])
+"""Mixes of blue, green and red to try on a stem of unknown colour: paler, darker, greener."""
+PINNED = 300.0
+"""A weight that holds a point of a rod in place."""
 STEM_CELLS = 3.0
 """A map is scaled so that the stem is about this many cells wide..."""
 LONGEST_CELLS = 160
@@ -53,6 +55,24 @@ class Patch:
         values = cv2.remap(layer, places, np.empty(0), cv2.INTER_LINEAR, borderMode=border)
         return values.reshape(points.shape + layer.shape[2:])
 
+    def holds(self, points: Points) -> Image:
+        cells = (points - self._origin) / self.cell
+        rows, columns, _ = self.bgr.shape
+        return np.logical_and(
+            abs(2 * cells.real - columns) < columns, abs(2 * cells.imag - rows) < rows
+        )
+
+    def cells(self, points: Points) -> Image:
+        """Return the nearest cell to each point, to draw with."""
+        cells = (points - self._origin) / self.cell
+        return np.rint(np.column_stack([cells.real, cells.imag])).astype(np.int32)
+
+    def carried(self, layer: Image, source: "Patch", shift: complex) -> Image:
+        """Redraw another patch's layer on this one, after the picture has moved by `shift`."""
+        zoom, move = source.cell / self.cell, (source._origin + shift - self._origin) / self.cell
+        matrix = np.array([[zoom, 0, move.real], [0, zoom, move.imag]])
+        return cv2.warpAffine(layer, matrix, self.bgr.shape[1::-1])
+
     def cross_sections(self, layer: Image, rod: Points, reach: float) -> Image:
         across = rod[:, None] + 1j * headings(rod)[:, None] * (reach * ACROSS)
         return self.read(layer, across, cv2.BORDER_REPLICATE)
@@ -82,17 +102,21 @@ class Patch:
 
 
 class ShootMap:
-    """`solid` is about 1 on any part of a shoot. `stem` is 1 on a stem and half that on a leaf."""
+    """`everything` is about 1 on whatever could be part of a shoot. `solid` is that with the
+    clutter dimmed, and `stem` also halves what is as broad as a leaf."""
 
-    def __init__(self, patch: Patch, look: Look, rod: Points) -> None:
+    def __init__(self, patch: Patch, look: Look, rod: Points, clutter: Image | None = None) -> None:
         self.patch, self.look = patch, look
         cells = look.width / patch.cell
         channel = cv2.GaussianBlur(patch.channel(look.colour), (3, 3), 0.7)
-        self._thin, self._solid = (_narrower_than(channel, w * cells) for w in (THIN, SOLID))
-        self._detail = float(cv2.norm(self._solid)) / self._solid.size**0.5 + 1e-3
-        self.contrast = look.prominence * self._detail or self.contrast_on(rod)
-        self.solid = _saturated(self._solid, self.contrast)
-        self.stem = cv2.addWeighted(self.solid, 0.5, _saturated(self._thin, self.contrast), 0.5, 0)
+        self._thin, heights = (_narrower_than(channel, w * cells) for w in (THIN, SOLID))
+        self._detail = float(cv2.norm(heights) / heights.size**0.5) + 1e-3
+        contrast = look.prominence * self._detail or self.contrast_on(rod)
+        self.everything = _saturated(heights, contrast)
+        self.clutter = np.zeros_like(heights) if clutter is None else clutter
+        kept = 1 - 0.7 * self.clutter
+        self.solid = self.everything * kept
+        self.stem = (self.everything + _saturated(self._thin, contrast)) * (kept / 2)
 
     def contrast_on(self, rod: Points) -> float:
         heights = self.patch.read(self._thin, rod[2:])
@@ -119,8 +143,12 @@ class ShootMap:
         return rod_along(smooth_through(middles, weights, stiffness))
 
 
-def cell_for(width: float, length: float) -> float:
-    return max(width / STEM_CELLS, length / LONGEST_CELLS, 0.5)
+def patch_round(picture: Picture, rod: Points, width: float, swing: float = 0.25) -> Patch:
+    """Return the part of a frame that a shoot is in, if its tip moves `swing` of its length."""
+    length = length_of(rod)
+    reach = rod[-1] + swing * length * np.array([1 + 1j, -1 - 1j])
+    cell = max(width / STEM_CELLS, length / LONGEST_CELLS, 0.5)
+    return Patch(picture, np.append(rod, reach), 0.3 * length + 6 * width, cell)
 
 
 def _span(places: Points, margin: float, size: int) -> slice:
@@ -136,4 +164,4 @@ def _narrower_than(channel: Image, cells: float) -> Image:
 def _saturated(heights: Image, contrast: float) -> Image:
     """Let nothing bright outweigh the stem, yet keep some of the detail in it."""
     squares = heights * heights
-    return cv2.divide(squares, squares + 0.2 * contrast**2, scale=1.2)
+    return cv2.divide(squares, squares + 0.2 * contrast**2, scale=1 + 0.2)

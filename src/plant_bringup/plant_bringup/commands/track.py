@@ -53,8 +53,9 @@ def track(
       growbox track photos/ --anchor 1000,760 --tip 1030,430 --out middle.csv
       growbox track photos/ --anchor 1000,760 --tip 1030,430 --correct 132:922,405
     """
-    from plant_camera.footage import CONTACT_SHEET_SUFFIX, open_footage
+    from plant_camera.footage import CONTACT_SHEET_SUFFIX, VIDEO_SUFFIXES, open_footage
     from plant_core.files import check_output
+    from plant_core.frames import PHOTO_KINDS
     from plant_core.geometry import View
     from plant_core.lamp_logs import read_lamp_log
     from plant_core.rig import load_rig
@@ -67,6 +68,8 @@ def track(
     for option, value in (("--px-per-cm", px_per_cm), ("--interval", interval)):
         if value is not None and not 0 < value < math.inf:
             raise GrowboxError(f"{option} is {value:g}; give a number above 0")
+    if out.suffix.lower() in (*PHOTO_KINDS, *VIDEO_SUFFIXES):
+        raise GrowboxError(f"{out} names a picture or a video; give --out a .csv name")
     box = load_rig(rig)
     footage = open_footage(source, interval)
     video, sheet = (out.parent / (out.stem + end) for end in (".overlay.mp4", CONTACT_SHEET_SUFFIX))

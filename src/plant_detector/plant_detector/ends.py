@@ -1,0 +1,125 @@
+"""Where a shoot ends, judged from its outline alone, so that the answer cannot drift."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from plant_detector.rod import Points, end_heading, ending_at, headings, length_of, points_at
+from plant_detector.shoot_map import ACROSS, ShootMap
+
+LANES = np.array([[-0.3], [0], [0.3], [-1.2], [1.2]])
+"""In stem widths from the middle: three on the stem, and two beside it."""
+DISC = np.linspace(-1, 1, 21)[:, None] + 1j * np.linspace(-1, 1, 21)
+KINK_RADIANS = 0.6
+
+
+@dataclass(frozen=True)
+class End:
+    """Distances are in pixels from a rod's end, straight on. None is out of reach."""
+
+    beyond: float | None
+    """To where the shoot ends."""
+    bare: bool
+    """Whether the way there is stem with nothing on either side, and so no leaf."""
+    fork: float | None
+    """To where the bare stem meets leaves."""
+
+
+def end_of(shoot: ShootMap, rod: Points) -> End:
+    width, reach = shoot.look.width, _reach(shoot, rod)
+    offsets = np.linspace(-2 * reach, reach + width, 64)
+    line = points_at(rod, length_of(rod) + offsets)
+    lanes = shoot.patch.read(shoot.everything, line + 1j * headings(line) * width * LANES)
+    middle, sides = lanes[:3].max(axis=0), lanes[3:].max(axis=0)
+    level = 0.55 * float(np.sort(middle[offsets <= 0])[-8:].mean())
+    last = int((middle - level).cumsum().argmax())
+    leafy = sides > level
+    way = (offsets > -1.5 * width) & (offsets <= offsets[last])
+    bare = bool(way.any() and leafy[way].mean() < 0.1)
+    near = np.abs(offsets[1:]) < max(reach, 3 * width)
+    forks = offsets[1:][leafy[1:] & ~leafy[:-1] & near]
+    fork = float(forks[0]) if len(forks) else None
+    if abs(offsets[last]) > reach:
+        return End(None, bare, fork)
+    part = (middle[last] - level) / max(middle[last] - middle[last + 1], 1e-6)
+    return End(float(offsets[last] + part * (offsets[1] - offsets[0])), bare, fork)
+
+
+def correction(shoot: ShootMap, rod: Points, first: End) -> complex:
+    """Return a small step toward the place that the first tip had in the outline.
+
+    Matching the head is exact from frame to frame, but drifts. The outline misleads for a few
+    frames when a leaf swings by, but never drifts. Small steps keep the best of each.
+    """
+    heading = end_heading(rod)
+    if (middle := _middle_of_point(shoot, rod)) is not None:
+        aside = 0.5 * (middle - rod[-1])
+    elif crown := _crown(shoot, rod, 3 * shoot.look.width):
+        aside = 0.2 * (crown - rod[-1])
+    else:
+        on_axis = rod[-3] + end_heading(rod[:-2], 4) * abs(rod[-1] - rod[-3])
+        aside = 0.12 * (on_axis - rod[-1])
+    return complex(_step_ahead(shoot, rod, first), (aside / heading).imag) * heading
+
+
+def runs_on(shoot: ShootMap, rod: Points) -> bool:
+    """Tell whether a rod ends in the middle of a stretch of bare stem."""
+    steps = np.arange(-2, 4) + 1.5j * np.array([[0], [-1], [1]])
+    lanes = shoot.patch.read(shoot.solid, rod[-1] + shoot.look.width * end_heading(rod, 2) * steps)
+    return bool(lanes[0].min() > 0.5 > lanes[1:].max())
+
+
+def completed(shoot: ShootMap, rod: Points) -> Points:
+    """Carry a traced stem on to its very end, unless that would be along a leaf."""
+    width = shoot.look.width
+    crown = _crown(shoot, rod, 3.5 * width) or _crown(shoot, rod, 6 * width)
+    if crown and abs(((crown - rod[-1]) / end_heading(rod, 12)).imag) < 2.5 * width:
+        rod = ending_at(rod, crown)
+    ahead = min(end_of(shoot, rod).beyond or 0.0, width if crown else 0.0)
+    return ending_at(rod, rod[-1] + ahead * end_heading(rod))
+
+
+def _step_ahead(shoot: ShootMap, rod: Points, first: End) -> float:
+    end = end_of(shoot, rod)
+    # Where the tip began between two leaves, as on a sunflower seedling, it must stay there.
+    node = first.fork if first.fork is not None and first.fork > -2.5 * shoot.look.width else None
+    turns = np.abs(np.angle((rod[16:] - rod[14:-2]) / (rod[14:-2] - rod[11:-5])))
+    if node is not None and turns.max() > KINK_RADIANS:
+        return -0.3 * float(abs(rod[-1] - rod[14 + turns.argmax()]))
+    if end.beyond is not None:
+        error = end.beyond - (first.beyond or 0.0)
+        if error < 0 or end.bare:
+            return error * (0.2 if error > 0 else 0.1)
+    elif end.bare and (first.beyond is not None or not first.bare):  # The stem has grown past.
+        return 0.2 * _reach(shoot, rod)
+    return 0.0 if node is None or end.fork is None else 0.1 * (end.fork - node)
+
+
+def _reach(shoot: ShootMap, rod: Points) -> float:
+    return max(0.15 * length_of(rod), 2 * shoot.look.width)
+
+
+def _middle_of_point(shoot: ShootMap, rod: Points) -> complex | None:
+    """Return the stem's middle just behind the tip, if it stands clear of any leaf there."""
+    across = rod[-1] + shoot.look.width * end_heading(rod, 2) * (1.3j * ACROSS - 0.5)
+    section = shoot.patch.read(shoot.solid, across)
+    peak = int(section.argmax())
+    low = np.flatnonzero(section < 0.4 * section[peak])
+    if section[peak] < 0.5 or not (low < peak).any() or not (low > peak).any():
+        return None
+    run = np.s_[low[low < peak][-1] : low[low > peak][0] + 1]
+    return complex(across[run] @ section[run] / section[run].sum())
+
+
+def _crown(shoot: ShootMap, rod: Points, reach: float) -> complex | None:
+    """Return the foremost point of a hook or bud, or None if leaves reach out past it."""
+    points = rod[-1] + reach * end_heading(rod, 12) * DISC
+    solid = shoot.patch.read(shoot.solid, points) * (np.abs(DISC) <= 1)
+    rows = np.flatnonzero(solid.max(axis=1) > 0.6)
+    if not len(rows):
+        return None
+    cap = np.s_[max(rows[-1] - 1, 0) : rows[-1] + 1]
+    mass = np.maximum(solid[cap] - 0.5, 0)
+    if np.abs(DISC[cap][mass > 0]).max() > 0.9:
+        return None
+    return complex((points[cap] * mass).sum() / mass.sum())

@@ -1,0 +1,142 @@
+import math
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plant_core.frames import Picture
+from plant_core.geometry import View, resample_line
+from plant_core.rig import Rig
+from plant_detector import make_detector
+from plant_detector.rod import ALONG, ending_at, length_of, rod_along
+from plant_sim.bean import Bean
+from plant_sim.render import Renderer
+
+RIG = Rig(camera={"width": 640, "height": 480, "anchor_px": (320, 430), "px_per_cm": 17})
+ANCHOR = RIG.camera.anchor_px
+
+
+@cache
+def grown(seed=7):
+    """A photo every 20 minutes for 72 hours, each with the true stem."""
+    bean, renderer, frames = Bean(seed, RIG), Renderer(RIG, seed), []
+    for step in range(216):
+        lit = {RIG.lamp_names[step // 18 % 2]: 1.0}
+        frames.append((renderer.frame(bean, lit), resample_line(RIG.view.to_px(bean.outline_cm))))
+        bean.grow(lit, 20)
+    return frames
+
+
+def empty(lamp="left", seed=7):
+    return Renderer(RIG, seed).frame(None, {lamp: 1.0})
+
+
+def error_px(found, stem):
+    return math.dist(found.tip_px, stem[-1]) if found.tip_px else math.inf
+
+
+def following(first=100, last=110):
+    detector = make_detector(ANCHOR, tuple(grown()[first][1][-1]))
+    for image, _ in grown()[first:last]:
+        detector.detect(image)
+    return detector
+
+
+def test_a_bean_is_followed_to_a_millimetre_from_its_anchor_alone():
+    detector = make_detector(ANCHOR)
+    errors = [np.hypot(*(detector.detect(image).stem_px - stem).T) for image, stem in grown()]
+    errors_mm = np.array(errors) * 10 / RIG.camera.px_per_cm
+    assert np.median(errors_mm[:, -1]) < 1
+    assert np.median(errors_mm.mean(axis=1)) < 2
+    assert errors_mm.max() < 10
+
+
+@pytest.mark.parametrize("backgrounds", [None, {"": [Picture(empty())]}], ids=["without", "with"])
+def test_nothing_is_reported_until_the_plant_is_up(backgrounds):
+    detector = make_detector(ANCHOR, backgrounds=backgrounds)
+    assert {detector.detect(empty(lamp)).status for lamp in RIG.lamp_names} == {"no_plant"}
+    image, stem = grown()[0]
+    assert error_px(detector.detect(image), stem) < 3
+
+
+def test_a_twig_at_the_base_is_no_plant_if_the_backgrounds_show_it():
+    twig = cv2.line(empty(), (320, 430), (326, 380), (170, 180, 190), 4)
+    assert make_detector(ANCHOR).detect(twig).status == "ok"
+    assert make_detector(ANCHOR, None, "apex", {"": [Picture(twig)]}).detect(twig).tip_px is None
+
+
+@pytest.mark.parametrize("frames_ago", [0, 12])
+def test_a_restart_finds_a_grown_plant_from_its_last_known_tip(frames_ago):
+    detector = make_detector(ANCHOR, tuple(grown()[190 - frames_ago][1][-1]))
+    assert max(error_px(detector.detect(image), stem) for image, stem in grown()[190:200]) < 5
+
+
+@pytest.mark.parametrize(
+    ("stranger", "status"),
+    [
+        (np.zeros((480, 640), np.uint8), "dark"),
+        (empty(), "no_plant"),
+        (cv2.putText(empty() * 0, "THE END", (20, 400), 0, 4, (99, 255, 99), 5), "no_plant"),
+        (np.random.default_rng(0).integers(0, 255, (480, 640), np.uint8), "no_plant"),
+    ],
+    ids=["black", "removed", "title", "noise"],
+)
+def test_no_tip_is_invented_and_the_plant_is_found_again(stranger, status):
+    detector = following()
+    assert {detector.detect(stranger).status for _ in range(5)} == {status}
+    image, stem = grown()[115]
+    assert error_px(detector.detect(image), stem) < 4
+
+
+def test_the_plant_is_found_again_after_a_day_unseen():
+    detector = following()
+    errors = [error_px(detector.detect(image), stem) for image, stem in grown()[182:202]]
+    assert max(errors[-5:]) < 5
+
+
+def test_a_cut_off_jpeg_is_unreadable():
+    assert following().detect_jpeg(Picture(empty()).jpeg()[:9000]).status == "unreadable"
+
+
+def test_a_bumped_camera_does_not_move_the_plant_in_centimetres():
+    detector = following()
+    for image, stem in grown()[110:114]:
+        found = detector.detect(np.roll(image, (-12, 25), (0, 1)))
+        tip_cm = found.row(0, 0.0, "", View(ANCHOR, 17)).tip_cm
+        assert error_px(found, stem + np.array([25, -12])) < 3
+        assert math.dist(tip_cm, RIG.view.to_cm(stem[-1])) < 0.2
+
+
+def test_night_may_turn_a_bright_shoot_into_a_dark_one():
+    detector = following()
+    for image, stem in grown()[110:120]:
+        night = 200 - cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) // 2
+        assert error_px(detector.detect(night), stem) < 4
+
+
+def test_a_tip_that_leaves_the_picture_is_not_put_at_its_edge():
+    top = 300
+    detector = make_detector((ANCHOR[0], ANCHOR[1] - top))
+    found = [(detector.detect(image[top:]), stem) for image, stem in grown()]
+    outside = [seen for seen, stem in found if stem[-1, 1] < top - 3]
+    assert outside
+    assert np.mean([seen.tip_px is None for seen in outside]) > 0.95
+
+
+@pytest.mark.parametrize("photographed", [False, True])
+def test_the_papers_detector_follows_a_leafless_shoot(photographed):
+    backgrounds = {lamp: [Picture(empty(lamp))] for lamp in RIG.lamp_names}
+    detector = make_detector(ANCHOR, None, "paper", backgrounds if photographed else None)
+    for step, (image, stem) in enumerate(grown()[:50]):
+        assert error_px(detector.detect(image, RIG.lamp_names[step // 18 % 2]), stem) < 8
+
+
+@given(st.floats(-3, 3), st.floats(5, 900), st.complex_numbers(max_magnitude=0.3))
+def test_a_rod_reaches_a_new_tip_and_keeps_its_base(curl, length, move):
+    rod = rod_along(np.exp(1j * curl * ALONG).cumsum(), length)
+    moved = ending_at(rod, rod[-1] + move * length)
+    assert length_of(rod) == pytest.approx(length, rel=0.02)
+    assert (moved[0], moved[-1]) == pytest.approx((rod[0], rod[-1] + move * length))
