@@ -56,7 +56,7 @@ def test_fit_has_memory_by_default_and_forecasts_better_with_it(lab):
     assert load_model(lab / "paper.npz").memory is None
 
 
-@pytest.mark.parametrize("plant", ["bean", "paper.npz"])
+@pytest.mark.parametrize("plant", ["bean", "vine", "paper.npz"])
 def test_evaluate_puts_rule_beside_the_others_on_the_same_plants(lab, plant):
     words = "evaluate", "--plant", plant, "--episodes", 8
     both = figures(lab, *words, "alternate")["controllers"]

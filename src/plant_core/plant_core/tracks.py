@@ -12,7 +12,7 @@ from plant_core.files import whole_file
 from plant_core.geometry import STEM_POINTS, Floats, Point, line_length
 from plant_core.lamp_logs import lamp_column
 from plant_core.rig import Rig
-from plant_core.tables import Table, csv_text, has_columns, read_table
+from plant_core.tables import Table, csv_text
 
 OK = "ok"
 
@@ -70,13 +70,6 @@ def write_track(path: Path, rows: Iterable[TrackRow]) -> None:
     ):
         file.write(csv_text([TIP_COLUMNS + STEM_COLUMNS]))
         file.writelines(csv_text([row.tip_cells() + row.stem_cells()]) for row in rows)
-
-
-def read_track(path: Path, rig: Rig) -> Track:
-    """Read a track file, or the steps of a run folder."""
-    path = path / "steps.csv" if path.is_dir() else path
-    needed = ("time_min", "lamp", "x_cm", "y_cm")
-    return track_from(read_table(path, has_columns(*needed), f"columns {','.join(needed)}"), rig)
 
 
 def track_from(table: Table, rig: Rig) -> Track:

@@ -1,7 +1,5 @@
 """Charts as Matplotlib figures at a journal's sizes, with real text and embedded fonts."""
 
-import base64
-import io
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -48,13 +46,6 @@ def style() -> AbstractContextManager[None]:
             "savefig.dpi": 300,
         }
     )
-
-
-def data_uri(figure: Figure) -> str:
-    """Return a figure as the source of an `<img>`."""
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata=UNDATED[".svg"])
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
 
 def save(chart: Chart, *files: Path, width_in: float = COLUMN_IN) -> None:

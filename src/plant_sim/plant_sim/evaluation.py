@@ -18,7 +18,7 @@ from plant_core.rig import Rig
 from plant_core.tasks import PAPER_TASK, Task
 from plant_sim.episodes import episode
 from plant_sim.plant import Plant
-from plant_sim.plants import BEAN, plant_maker
+from plant_sim.plants import BEAN, OTHERS, plant_maker
 
 MOST_EPISODES = 100_000
 BATCH = 10
@@ -49,11 +49,11 @@ def compare(
 ) -> dict[str, Figures]:
     """Score controllers and `rule` on the same plants, targets and detector noise.
 
-    Without a task, beans get the paper's targets and a model's plants get generated ones.
+    Without a task, virtual plants get the paper's targets and a model's plants get generated ones.
     """
     controllers = {name: load(name, rig) for name in (*names, "rule")}
     make_plant = plant_maker(plant, rig)
-    tables = None if task or plant == BEAN else read_tables(Path(plant))
+    tables = None if task or plant in (BEAN, *OTHERS) else read_tables(Path(plant))
 
     def score_all(seeds: range) -> list[list[Scores]]:
         tasks = [generated_task(tables, s) if tables else task or PAPER_TASK for s in seeds]

@@ -27,10 +27,15 @@ def evaluate(
     controllers: Annotated[
         list[str], Argument(metavar="CONTROLLER...", help="Controller files, rule or alternate.")
     ],
-    plant: Annotated[str, Option(metavar="bean|MODEL", help="What to simulate.")] = "bean",
+    plant: Annotated[
+        str,
+        Option(
+            metavar="bean|MODEL", help="What to simulate; vine and reed are plants unlike the bean."
+        ),
+    ] = "bean",
     targets: Annotated[
         Path | None,
-        Option(metavar="FILE", help="[default: the paper's for bean, generated for a model]"),
+        Option(metavar="FILE", help="[default: the paper's; generated for a model]"),
     ] = None,
     episodes: Annotated[int, Option(min=1, max=100_000, metavar="N", help="Plants.")] = 100,
     seed: Seed = 0,

@@ -12,8 +12,8 @@ from box_run import happens, write_rig
 from plant_bringup.isolation import run_environment
 from plant_camera.capture import Capture
 from plant_core.frames import Picture
+from plant_core.importing import import_track
 from plant_core.rig import Camera
-from plant_core.tracks import read_track
 
 # Its frames are as red as a file says, three frames late.
 DRIVER = """
@@ -75,6 +75,6 @@ def test_a_run_on_footage_takes_each_frame_once_and_ends_with_it(box, run, tmp_p
     while not happens(lambda: run.runner.poll() is not None, 0.1):
         box.hold_uptime(uptime + len(run.rows) * 10**8)
     assert run.runner.returncode == 0, run.output
-    track = read_track(run.folder.path, box.truth)
+    track = import_track(run.folder.path, box.truth)
     assert np.allclose(track.tip_cm[:, 1], heights, atol=0.3)
     assert not box.pixels

@@ -9,7 +9,7 @@ import pytest
 from rosbags.highlevel import AnyReader
 
 from plant_core.frames import Picture
-from plant_core.tracks import read_track
+from plant_core.importing import import_track
 from plant_sim.bean import Bean
 
 RUN = "run sim --rig rig.yaml"
@@ -36,7 +36,7 @@ def test_a_rendered_run_logs_the_bean_that_its_lamps_grew(recorded):
         assert step.seen.tip_cm == pytest.approx(bean.tip_cm, abs=0.5)
         assert Picture(recorded.photo(step.seen.frame)).size == (320, 240)
         bean.grow(step.command, 5)
-    assert read_track(recorded.path, rig).stem_cm.shape == (73, 10, 2)
+    assert import_track(recorded.path, rig).stem_cm.shape == (73, 10, 2)
     assert {"f1", "f2"} <= set(recorded.summary())
     assert recorded.report_file.exists()
     assert set(recorded.health()) == {"sim", "detector", "controller", "lights", "recorder"}
