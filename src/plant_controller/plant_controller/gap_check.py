@@ -16,7 +16,7 @@ from plant_core.rig import Rig
 
 TRUST = Trust(jitter=0.4, haste=1.4)
 """Strict while the tip is slow and lenient while it is fast, which tells a dead lamp soonest."""
-DISMISSED, CONVINCING = -1.0, 10.0
+DISMISSED, CONVINCING, CERTAIN = -1.0, 10.0, 20.0
 """Logarithms of how much better a dead lamp explains the tips."""
 TAILS = 6.0
 """Degrees of freedom of the misses: a few wild ones prove little."""
@@ -54,10 +54,14 @@ class GapCheck:
         # A tip that jumps says nothing about the lamps.
         steady = not trusting.doubts and self._since_jump_min >= JUMP_SHOWN_MIN
         for lamp in self._sides:
-            evidence = self._evidence[lamp] + steady * (likelihoods[lamp] - likelihoods[None])
-            self._evidence[lamp] = min(evidence, 2 * CONVINCING)
-            if evidence < DISMISSED:
+            self._evidence[lamp] += steady * (likelihoods[lamp] - likelihoods[None])
+            if self._evidence[lamp] < DISMISSED:
                 self._beliefs[lamp], self._evidence[lamp] = trusting, 0.0
+        suspect = max(self._sides, key=self._evidence.__getitem__)
+        if self._evidence[suspect] > CERTAIN:
+            # The others start again from it, or they would learn the fault as the plant's nature.
+            self._beliefs = dict.fromkeys(self._beliefs, self._beliefs[suspect])
+            self._evidence = dict.fromkeys(self._sides, 0.0) | {suspect: CERTAIN + DISMISSED}
         size = trusting.shoot.size
         margin = SAG_CM + SAG_DEVIATIONS * model.noise.height * size
         self._least_size = max(self._least_size, size - margin)
