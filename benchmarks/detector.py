@@ -68,7 +68,7 @@ def drawn(options):
 
 
 def beans(options):
-    """From the anchor alone. The stem's error is its ten points' mean distance from the true ten."""
+    """From the anchor alone. A stem's error is the mean of its ten points' errors."""
     rig, tips, stems, sideways = Rig(), [], [], []
     for seed in range(UNSEEN, UNSEEN + 6):
         detector = make_detector(rig.camera.anchor_px)

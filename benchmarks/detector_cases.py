@@ -26,7 +26,7 @@ class Case:
     no_plant: set[int]
 
     def score(self, found: list) -> tuple[float, int]:
-        """Return the share of tips within a tenth of the shoot's length, and how many are invented."""
+        """Return the share of tips within a tenth of the shoot's length, and those invented."""
         near = 0.1 * statistics.median(math.dist(tip, self.anchor) for tip in self.tips.values())
         later = [(found[frame], tip) for frame, tip in self.tips.items() if frame]
         right = [seen is not None and math.dist(seen, tip) <= near for seen, tip in later]

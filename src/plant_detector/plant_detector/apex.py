@@ -69,10 +69,10 @@ class ApexDetector(Detector):
         self._missed += 1
         if self._missed % SEEK_EVERY == 0 and (familiar or self._missed >= PATIENCE):
             find = self._seek(picture, lamp, shift)
-            if find and (self._unproven or 0.7 < length_of(find.rod) / length_of(shoot.rod) < 3):
+            if find and (self._unproven or shoot.could_be(picture, find.rod, find.look, shift)):
                 self._base += shift
                 return self._start(find, picture, glance)
-        return Detection(DOUBTFUL if familiar and seen.gap < 0.5 else NO_PLANT)
+        return Detection(DOUBTFUL if familiar and seen.evidence > 0.7 else NO_PLANT)
 
     def _better_find(self, shoot: Shoot, picture: Picture, lamp: str) -> Find | None:
         """Now and then, check a shoot that may be no shoot, or only the lower part of one."""

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plant_detector.rod import Points, end_heading, ending_at, headings, length_of, points_at
+from plant_detector.rod import (
+    SEGMENTS,
+    Points,
+    end_heading,
+    ending_at,
+    headings,
+    length_of,
+    points_at,
+)
 from plant_detector.shoot_map import ACROSS, ShootMap
 
 LANES = np.array([[-0.3], [0], [0.3], [-1.2], [1.2]])
@@ -23,6 +31,8 @@ class End:
     """Whether the way there is stem with nothing on either side, and so no leaf."""
     fork: float | None
     """To where the bare stem meets leaves."""
+    paired: bool
+    """Whether there are leaves on both sides."""
 
 
 def end_of(shoot: ShootMap, rod: Points) -> End:
@@ -36,13 +46,14 @@ def end_of(shoot: ShootMap, rod: Points) -> End:
     leafy = sides > level
     way = (offsets > -1.5 * width) & (offsets <= offsets[last])
     bare = bool(way.any() and leafy[way].mean() < 0.1)
-    near = np.abs(offsets[1:]) < max(reach, 3 * width)
+    near = np.abs(offsets[1:]) < max(1.5 * reach, 3 * width)
     forks = offsets[1:][leafy[1:] & ~leafy[:-1] & near]
     fork = float(forks[0]) if len(forks) else None
+    paired = bool((lanes[3:, np.abs(offsets) < 3 * width] > level).any(axis=1).all())
     if abs(offsets[last]) > reach:
-        return End(None, bare, fork)
+        return End(None, bare, fork, paired)
     part = (middle[last] - level) / max(middle[last] - middle[last + 1], 1e-6)
-    return End(float(offsets[last] + part * (offsets[1] - offsets[0])), bare, fork)
+    return End(float(offsets[last] + part * (offsets[1] - offsets[0])), bare, fork, paired)
 
 
 def correction(shoot: ShootMap, rod: Points, first: End) -> complex:
@@ -52,10 +63,10 @@ def correction(shoot: ShootMap, rod: Points, first: End) -> complex:
     frames when a leaf swings by, but never drifts. Small steps keep the best of each.
     """
     heading = end_heading(rod)
-    if (middle := _middle_of_point(shoot, rod)) is not None:
+    if crown := _crown(shoot, rod, 3 * shoot.look.width):
+        aside = 0.3 * (crown - rod[-1])
+    elif middle := _middle_of_point(shoot, rod):
         aside = 0.5 * (middle - rod[-1])
-    elif crown := _crown(shoot, rod, 3 * shoot.look.width):
-        aside = 0.2 * (crown - rod[-1])
     else:
         on_axis = rod[-3] + end_heading(rod[:-2], 4) * abs(rod[-1] - rod[-3])
         aside = 0.12 * (on_axis - rod[-1])
@@ -82,17 +93,19 @@ def completed(shoot: ShootMap, rod: Points) -> Points:
 def _step_ahead(shoot: ShootMap, rod: Points, first: End) -> float:
     end = end_of(shoot, rod)
     # Where the tip began between two leaves, as on a sunflower seedling, it must stay there.
-    node = first.fork if first.fork is not None and first.fork > -2.5 * shoot.look.width else None
+    node = first.fork if first.paired and (first.fork or 0) > -2.5 * shoot.look.width else None
     turns = np.abs(np.angle((rod[16:] - rod[14:-2]) / (rod[14:-2] - rod[11:-5])))
     if node is not None and turns.max() > KINK_RADIANS:
         return -0.3 * float(abs(rod[-1] - rod[14 + turns.argmax()]))
-    if end.beyond is not None:
-        error = end.beyond - (first.beyond or 0.0)
-        if error < 0 or end.bare:
-            return error * (0.2 if error > 0 else 0.1)
-    elif end.bare and (first.beyond is not None or not first.bare):  # The stem has grown past.
-        return 0.2 * _reach(shoot, rod)
-    return 0.0 if node is None or end.fork is None else 0.1 * (end.fork - node)
+    to_fork = 0.0 if node is None or end.fork is None else end.fork - node
+    if to_fork < 0:  # Drooping leaves put the fork a little too far in.
+        to_fork = min(to_fork + 0.8 * shoot.look.width, 0)
+    if end.beyond is None:
+        grown_past = end.bare and (first.beyond is not None or not first.bare)
+        return 0.2 * _reach(shoot, rod) if grown_past else 0.2 * to_fork
+    to_end = end.beyond - (first.beyond or 0.0)
+    # A leaf can put the end much too far out, so only bare stem or a fork draws the tip out.
+    return 0.2 * to_end if end.bare else min(0.1 * to_end, 0.2 * to_fork)
 
 
 def _reach(shoot: ShootMap, rod: Points) -> float:
@@ -113,7 +126,8 @@ def _middle_of_point(shoot: ShootMap, rod: Points) -> complex | None:
 
 def _crown(shoot: ShootMap, rod: Points, reach: float) -> complex | None:
     """Return the foremost point of a hook or bud, or None if leaves reach out past it."""
-    points = rod[-1] + reach * end_heading(rod, 12) * DISC
+    segments = round(8 * shoot.look.width / length_of(rod) * SEGMENTS)
+    points = rod[-1] + reach * end_heading(rod, min(max(segments, 3), 12)) * DISC
     solid = shoot.patch.read(shoot.solid, points) * (np.abs(DISC) <= 1)
     rows = np.flatnonzero(solid.max(axis=1) > 0.6)
     if not len(rows):

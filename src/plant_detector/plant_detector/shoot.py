@@ -9,12 +9,22 @@ from plant_core.frames import Picture
 from plant_detector.clutter import Clutter
 from plant_detector.ends import correction, end_of, runs_on
 from plant_detector.head import Head
-from plant_detector.rod import ALONG, MIDDLES, Points, bent, ending_at, headings, length_of
+from plant_detector.rod import (
+    ALONG,
+    MIDDLES,
+    Points,
+    bent,
+    end_heading,
+    ending_at,
+    headings,
+    length_of,
+)
 from plant_detector.shoot_map import COLOURS, PINNED, Look, ShootMap, patch_round
 
 SUPPORT = ALONG / ALONG.sum()
 """Leaves and pots hide the base, so the upper stem says most about a rod."""
-RIVALS = 3
+RIVALS = 4
+CERTAIN = 1.8
 CONVINCING = 1.3
 """Below this merit, other colours of light and far larger bends are tried."""
 
@@ -35,12 +45,10 @@ LEAPS = np.vstack([BENDS**2, BENDS[::-1] * BENDS[:, ::-1], BENDS**3])
 class Sighting:
     map: ShootMap
     rod: Points
-    gap: float
-    """The share of the stem that is usually seen and now is not, as on the way to a neighbour."""
     evidence: float
-    """Up to 1 for lying on a stem and 1 for a like head, less a cost for the gap."""
+    """Up to 1 for lying on a stem and 1 for a like head, less a cost for gaps in the stem."""
     merit: float
-    """The evidence, less a cost for having moved far."""
+    """The evidence, less a cost for having moved or curled far."""
 
 
 class Shoot:
@@ -85,6 +93,15 @@ class Shoot:
         measured = max(min(shoot.patch.stem_width(colour, rod, width), length_of(rod) / 6), 1.0)
         self.look = Look(colour, width + 0.1 * (measured - width), shoot.prominence_on(rod))
 
+    def could_be(self, picture: Picture, rod: Points, look: Look, shift: complex) -> bool:
+        """Tell whether a stem that was traced afresh is this shoot, and not something behind it."""
+        patch = patch_round(picture, rod, look.width)
+        return bool(
+            0.7 < length_of(rod) / length_of(self.rod) < 3
+            and 0.6 < look.width / self.look.width < 1.7
+            and patch.read(self._clutter.on(patch, shift), rod).mean() < 0.2
+        )
+
     def _search(self, shoot: ShootMap, rods: Points, freedom: float) -> Sighting:
         """Ask of the few rods that lie best on a stem whether the head is at their end."""
         length = length_of(self.rod)
@@ -95,20 +112,28 @@ class Shoot:
         costs = 0.1 / freedom * np.log1p(moves / 0.12)
         supports = shoot.patch.read(cv2.blur(shoot.stem, (3, 3)), rods) @ SUPPORT
         merits = supports / self._usual_support - costs
-        floor = merits.max() - 0.25
+        floor, apart = merits.max() - 0.25, min(0.1 * length, 3 * shoot.look.width)
         sightings: list[Sighting] = []
         while len(sightings) < RIVALS and merits.max() > floor:
             index = merits.argmax()
-            merits[np.abs(rods[:, -1] - rods[index, -1]) <= 0.1 * length] = -np.inf
+            merits[np.abs(rods[:, -1] - rods[index, -1]) <= apart] = -np.inf
             rough = shoot.centred(rods[index].astype(complex), rods[0, 0], tip_weight=0.1)
             tip, likeness = self._head.find(shoot, rough, slack=0.15 * length * freedom)
             found = ending_at(rough, tip)
             lacking = np.maximum(self._usual_cover - 1.5 * _cover(shoot, found), 0)
             gap = float(lacking.sum() / (self._usual_cover.sum() + 1e-6))
             evidence = min(_support(shoot, found) / self._usual_support, 1.05) + likeness
-            evidence -= gap * (2 + 8 * moves[index])
-            sightings.append(Sighting(shoot, found, gap, evidence, evidence - costs[index]))
+            # A far jump across a gap has most likely landed on a neighbour.
+            evidence -= 2 * gap + 30 * max(gap - 0.05, 0) * min(moves[index], 0.5)
+            merit = evidence - costs[index] - 0.2 * abs(_curl(found) - _curl(self.rod))
+            sightings.append(Sighting(shoot, found, evidence, merit))
+            if merit > CERTAIN:
+                break
         return max(sightings, key=lambda seen: seen.merit)
+
+
+def _curl(rod: Points) -> complex:
+    return end_heading(rod, 2) / end_heading(rod, 10)
 
 
 def _support(shoot: ShootMap, rod: Points) -> float:
