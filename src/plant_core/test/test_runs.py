@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from plant_core.clock import Reading, RunClock
 from plant_core.errors import GrowboxError
-from plant_core.importing import import_track
 from plant_core.rig import Rig
 from plant_core.runs import Event, RunFolder, RunSettings, Step
+from plant_core.tables import has_columns, read_table
 from plant_core.tasks import PAPER_TASK
-from plant_core.tracks import TrackRow
+from plant_core.tracks import TrackRow, track_from
 
 RIG = Rig()
 SETTINGS = RunSettings(mode="sim", rig=RIG, task=PAPER_TASK, controller="rule")
@@ -33,7 +33,8 @@ def test_a_step_comes_back_to_the_last_bit_and_is_a_track(tmp_path_factory, tip,
     folder = begun(tmp_path_factory.mktemp("run"))
     folder.add_step(step(0, tip, share), RIG, sync=False)
     assert folder.steps(RIG) == [step(0, tip, share)]
-    assert tuple(import_track(folder.path, RIG).tip_cm[0]) == tip
+    table = read_table(folder.steps_file, has_columns("x_cm"), "")
+    assert tuple(track_from(table, RIG).tip_cm[0]) == tip
 
 
 def test_half_a_line_is_not_read_and_a_resume_removes_it(tmp_path):

@@ -14,7 +14,6 @@ from plant_report import paper, scene
 from plant_report.chart import Axis, Chart, ColourScale, Dots, Mark, Picture
 from plant_report.palette import PALE_TO_GREEN, VERMILLION, shade
 from plant_report.report import Report
-from plant_report.run import Run
 
 
 def save_figures(report: Report, folder: Path, on_progress: Callable[[int], None]) -> None:
@@ -26,12 +25,6 @@ def save_figures(report: Report, folder: Path, on_progress: Callable[[int], None
         taken.add(name)
         paper.save(chart, folder / f"{name}.pdf", folder / f"{name}.svg", width_in=width_in)
         on_progress(len(taken))
-
-
-def save_run_picture(run_folder: Path, out: Path) -> None:
-    """Draw the tip's path and the targets on a run's last photo."""
-    run = Run(run_folder)
-    paper.save(scene.last_photo_chart(run, scene.extent_of([run])), out)
 
 
 def save_reach_map(

@@ -15,7 +15,7 @@ from plant_core.runs import Event
 from plant_core.tasks import PAPER_TASK, Obstacle, Task
 from plant_report import write_report
 from plant_report.comparison import MEASURES
-from plant_report.pictures import save_reach_map, save_run_picture
+from plant_report.pictures import save_reach_map
 from plant_report.run import Run
 
 
@@ -207,9 +207,7 @@ def test_figures_are_vectors_at_a_journals_widths(start_run, tmp_path):
         assert ">Simulated plant</text>" in (tmp_path / f"{name}.svg").read_text()
 
 
-def test_pictures_show_the_photo_and_the_chances(start_run, tmp_path):
-    save_run_picture(start_run(photos=True).advance(3).path, tmp_path / "run.png")
-    assert np.median(Image.open(tmp_path / "run.png").convert("L")) < 100, "the dark box"
+def test_the_reach_map_shows_the_chances(tmp_path):
     x, y = np.arange(-8.0, 9), np.arange(2.0, 19)
     chances = np.broadcast_to(y[:, None] > 10, (len(y), len(x))) * 1.0
     save_reach_map(x, y, chances, PAPER_TASK, [(-3, 9)], tmp_path / "map.png")
