@@ -121,6 +121,8 @@ class ApexDetector(Detector):
         ahead = shoot.rod[-1] + 1.5 * shoot.look.width * end_heading(shoot.rod)
         if not (0 <= ahead.real < picture.size[0] and 0 <= ahead.imag < picture.size[1]):
             return Detection(OUT_OF_VIEW)
+        if shoot.outgrown_for > 1:
+            return Detection(DOUBTFUL)
         line = np.append(self._base, shoot.rod[1:])
         stem = resample_line(np.column_stack([line.real, line.imag])).round(2)
         return Detection(OK, as_point(stem[-1]), stem)

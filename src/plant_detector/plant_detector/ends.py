@@ -104,6 +104,8 @@ def _step_ahead(shoot: ShootMap, rod: Points, first: End) -> float:
         grown_past = end.bare and (first.beyond is not None or not first.bare)
         return 0.2 * _reach(shoot, rod) if grown_past else 0.2 * to_fork
     to_end = end.beyond - (first.beyond or 0.0)
+    if max(to_end, end.beyond) < -0.3 * shoot.look.width:  # The tip is in thin air.
+        return 0.5 * max(to_end, end.beyond)
     # A leaf can put the end much too far out, so only bare stem or a fork draws the tip out.
     return 0.2 * to_end if end.bare else min(0.1 * to_end, 0.2 * to_fork)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from plant_core.frames import Image, Picture
 from plant_detector.ends import completed
-from plant_detector.rod import ALONG, MIDDLES, Points, bent, rod_along
+from plant_detector.rod import ALONG, MIDDLES, Points, bent, length_of, rod_along
 from plant_detector.shoot_map import COLOURS, PINNED, STEM_CELLS, Look, Patch, ShootMap, patch_round
 
 BEAM = 40
@@ -74,6 +74,14 @@ def from_base(picture: Picture, base: complex) -> Find | None:
     shoot = _map_of(picture, find)
     clear = shoot.contrast_on(find.rod) >= LEAST_CONTRAST
     return replace(find, rod=completed(shoot, find.rod)) if clear else None
+
+
+def retraced(shoot: ShootMap, base: complex, length: float) -> Points:
+    """Return rods along a stem of known look: one of the known length, and one to its end."""
+    line, _ = _trace(shoot.patch, shoot.solid, base, shoot.look.width, clear=0.25)
+    if len(line) < 4 or length_of(line) < 0.8 * length:
+        return np.empty((0, len(ALONG)), complex)
+    return np.array([rod_along(line, length), rod_along(line, min(length_of(line), 1.3 * length))])
 
 
 def contrast_in(picture: Picture, find: Find) -> float:

@@ -19,6 +19,7 @@ from plant_detector.rod import (
     headings,
     length_of,
 )
+from plant_detector.seeking import retraced
 from plant_detector.shoot_map import COLOURS, PINNED, Look, ShootMap, patch_round
 
 SUPPORT = ALONG / ALONG.sum()
@@ -59,31 +60,34 @@ class Shoot:
         self._head, self._clutter = Head(shoot, rod), Clutter(shoot)
         self._usual_support = max(_support(shoot, rod), 0.1)
         self._usual_cover = _cover(shoot, rod)
+        self._has_end = self._first_end.beyond is not None and not runs_on(shoot, rod)
         self.outgrown_for = 0
         """Frames in a row in which bare stem has gone on past the tip."""
 
     def sight(self, picture: Picture, shift: complex, missed: int) -> Sighting:
         """Return the likeliest place of the shoot, however unlikely it is."""
-        rod = self.rod + shift
+        rod, freedom = self.rod + shift, 1 + 0.3 * min(missed, 10)
 
         def search(colour: Points, bends: Points = BENDS, swing: float = 0.25) -> Sighting:
             patch = patch_round(picture, rod, self.look.width, swing)
             clutter = self._clutter.on(patch, shift)
             shoot = ShootMap(patch, replace(self.look, colour=colour), rod, clutter)
-            return self._search(shoot, bent(rod, bends), freedom=1 + 0.3 * min(missed, 10))
+            return self._search(shoot, bent(rod, bends), freedom)
 
         best = search(self.look.colour)
+        if best.merit < 1.7:
+            best = self._with_retracing(best, freedom)
         if best.merit >= CONVINCING:
             return best
         others = [*map(search, (self._first_colour, *COLOURS)), search(self.look.colour, LEAPS, 1)]
         other = max(others, key=lambda seen: seen.merit)
-        return other if other.merit > best.merit + 0.1 else best
+        return self._with_retracing(other, freedom) if other.merit > best.merit + 0.1 else best
 
     def follow(self, seen: Sighting, base: complex) -> None:
         shoot, width = seen.map, self.look.width
         rod = shoot.centred(seen.rod, base, PINNED)
         self.rod = rod = ending_at(rod, rod[-1] + correction(shoot, rod, self._first_end))
-        passed = self._first_end.beyond is not None and runs_on(shoot, rod)
+        passed = self._has_end and runs_on(shoot, rod)
         self.outgrown_for = self.outgrown_for + 1 if passed else 0
         self._head.learn(shoot, rod)
         self._clutter.learn(shoot, rod)
@@ -101,6 +105,12 @@ class Shoot:
             and 0.6 < look.width / self.look.width < 1.7
             and patch.read(self._clutter.on(patch, shift), rod).mean() < 0.2
         )
+
+    def _with_retracing(self, seen: Sighting, freedom: float) -> Sighting:
+        """Bending the old rod misses sharp changes of shape, which tracing the stem follows."""
+        rods = retraced(seen.map, seen.rod[0], length_of(self.rod))
+        others = (self._search(seen.map, rod[None], freedom) for rod in rods)
+        return max((seen, *others), key=lambda sighting: sighting.merit)
 
     def _search(self, shoot: ShootMap, rods: Points, freedom: float) -> Sighting:
         """Ask of the few rods that lie best on a stem whether the head is at their end."""

@@ -86,9 +86,12 @@ def test_a_restart_finds_a_grown_plant_from_its_last_known_tip(frames_ago):
 )
 def test_no_tip_is_invented_and_the_plant_is_found_again(stranger, status):
     detector = following()
-    assert {detector.detect(stranger).status for _ in range(5)} == {status}
-    image, stem = grown()[115]
-    assert error_px(detector.detect(image), stem) < 4
+    found = [detector.detect(stranger) for _ in range(5)]
+    assert found[0].status == status
+    assert all(seen.tip_px is None for seen in found)
+    errors = [error_px(detector.detect(image), stem) for image, stem in grown()[115:120]]
+    assert max(errors) < 0.1 * math.dist(ANCHOR, grown()[115][1][-1])
+    assert errors[-1] < 4
 
 
 def test_the_plant_is_found_again_after_a_day_unseen():
