@@ -1,7 +1,9 @@
 """The memory of a real run's processes, with the virtual bean behind the tests' fake devices.
 
-python benchmarks/box_memory.py full   72 hours at 2592x1944, recorded, with a NAS copy
+python benchmarks/box_memory.py full   72 hours at 2592x1944
 python benchmarks/box_memory.py long   720 hours on a small camera, with a new bean every 72
+
+Both copy to a NAS folder, and with --record also write a bag.
 """
 
 import argparse
@@ -64,7 +66,9 @@ class Meter:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=["full", "long"])
-    is_full = parser.parse_args().case == "full"
+    parser.add_argument("--record", action="store_true")
+    options = parser.parse_args()
+    is_full = options.case == "full"
     beans = 1 if is_full else 10
     meter, samples = Meter(), []
     with (
@@ -86,7 +90,7 @@ def main() -> None:
 
         print(" hour", *(f"{name:>11}" for name in COLUMNS))
         try:
-            sped_up_run(run, record=True, on_step=on_step)
+            sped_up_run(run, record=options.record, on_step=on_step)
         finally:
             run.cut_power()
         restarts = run.news("restart")
