@@ -72,7 +72,7 @@ def beans(options):
     rig, tips, stems, sideways = Rig(), [], [], []
     for seed in range(UNSEEN, UNSEEN + 6):
         detector = make_detector(rig.camera.anchor_px)
-        for photo, outline in rendered_bean(seed, rig, every=4):
+        for photo, outline in rendered_bean(seed, rig, range(0, 864, 4)):
             stem = detector.detect_jpeg(photo).stem_px
             stem = np.full((10, 2), 1e6) if stem is None else stem
             errors = np.hypot(*(stem - resample_line(outline)).T)
@@ -86,8 +86,9 @@ def beans(options):
 
 
 def speed(options):
+    """Photos 5 minutes apart, since CSRT loses faster plants and then skips most of its work."""
     rig = Rig()
-    photos, outlines = zip(*rendered_bean(UNSEEN, rig, every=4), strict=True)
+    photos, outlines = zip(*rendered_bean(UNSEEN, rig, range(300, 450)), strict=True)
     print_header("2592×1944 JPEG", "CPU ms a photo, with decoding", "median tip error, mm")
     for name in options.only:
         first = np.array(rig.camera.anchor_px), outlines[0][-1]
@@ -104,7 +105,7 @@ def speed(options):
 def memory(options):
     """The whole command with its overlay, on a bean that grows and shrinks again."""
     rig = Rig(camera={"width": 640, "height": 480, "anchor_px": (320, 430), "px_per_cm": 17})
-    photos = [photo for photo, _ in rendered_bean(UNSEEN, rig, every=1)]
+    photos = [photo for photo, _ in rendered_bean(UNSEEN, rig, range(864))]
     print_header("`growbox track`, 640×480 photos", "CPU s", "peak MB")
     with tempfile.TemporaryDirectory() as folder:
         for count in (1_000, 10_000):

@@ -131,11 +131,11 @@ def drawn_case(seed: int) -> Case:
     return Case(lambda: iter(images), anchor, labels, set(range(len(tips))) - set(labels))
 
 
-def rendered_bean(seed: int, rig: Rig, every: int) -> Iterator[tuple[bytes, np.ndarray]]:
-    """Yield photos of 72 hours under alternating lamps, each with the true stem in pixels."""
+def rendered_bean(seed: int, rig: Rig, steps: range) -> Iterator[tuple[bytes, np.ndarray]]:
+    """Yield photos of some steps under alternating lamps, each with the true stem in pixels."""
     bean, renderer = Bean(seed, rig), Renderer(rig, seed)
-    for step in range(864):
+    for step in range(steps.stop):
         lit = {rig.lamp_names[step // 72 % 2]: 1.0}
-        if step % every == 0:
+        if step in steps:
             yield renderer.jpeg(bean, lit), rig.view.to_px(bean.outline_cm)
         bean.grow(lit, rig.step_min)

@@ -11,7 +11,8 @@ from plant_detector import make_detector
 
 def growbox(method):
     def track(frames, anchor, tip):
-        detector = make_detector(tuple(anchor), tuple(tip), method)
+        detector = make_detector(tuple(anchor), method=method)
+        detector.restart(tuple(tip))
         for frame in frames:
             read = detector.detect_jpeg if isinstance(frame, bytes) else detector.detect
             yield read(frame).tip_px

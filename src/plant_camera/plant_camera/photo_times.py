@@ -8,6 +8,8 @@ import numpy as np
 from PIL import ExifTags
 from PIL import Image as Pillow
 
+from plant_core.frames import exif_of
+
 Times = Sequence[datetime | None]
 
 _GAP = r"[-_.: ]?"
@@ -27,9 +29,7 @@ YEARS_TO_TRY = (2001, 2000)
 
 
 def exif_time(photo: Pillow.Image) -> datetime | None:
-    if photo.format != "TIFF" and "exif" not in photo.info:
-        return None
-    exif = photo.getexif().get_ifd(ExifTags.IFD.Exif)
+    exif = exif_of(photo).get_ifd(ExifTags.IFD.Exif)
     clock = str(exif.get(ExifTags.Base.DateTimeOriginal, "")).strip("\0 ")
     fraction = str(exif.get(ExifTags.Base.SubsecTimeOriginal, "")).strip("\0 ")[:6] or "0"
     offset = str(exif.get(ExifTags.Base.OffsetTimeOriginal, "")).strip("\0 :")

@@ -117,10 +117,16 @@ class Frame:
 
 
 def upright_size(photo: Pillow.Image) -> tuple[int, int]:
-    # Pillow has turned a TIFF's size already, and would decode a whole PNG to look for EXIF.
-    tagged = photo.format != "TIFF" and "exif" in photo.info
-    turned = tagged and photo.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
-    return (photo.height, photo.width) if turned else photo.size
+    exif, (width, height) = exif_of(photo), photo.size
+    if photo.format == "TIFF":  # Only newer versions of Pillow have turned its size already.
+        width, height = exif[ExifTags.Base.ImageWidth], exif[ExifTags.Base.ImageLength]
+    turned = exif.get(ExifTags.Base.Orientation) in QUARTER_TURNS
+    return (height, width) if turned else (width, height)
+
+
+def exif_of(photo: Pillow.Image) -> Pillow.Exif:
+    # Pillow would decode a whole PNG to look for EXIF that its header lacks.
+    return photo.getexif() if photo.format == "TIFF" or "exif" in photo.info else Pillow.Exif()
 
 
 def photos_in(folder: Path) -> list[Path]:

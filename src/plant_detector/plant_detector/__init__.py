@@ -16,7 +16,10 @@ def make_detector(
     method: str = "apex",
     backgrounds: Backgrounds | None = None,
 ) -> Detector:
-    """Return a detector for the shoot that starts at `anchor_px`, and first ends at `tip_px`."""
+    """Return a detector for the shoot that starts at `anchor_px`.
+
+    `tip_px` is where the tip was last known to be. `restart` gives one that is certain.
+    """
     if method == "apex":
         return ApexDetector(anchor_px, tip_px, backgrounds or {})
     if method == "paper":

@@ -27,6 +27,7 @@ class ApexDetector(Detector):
     def __init__(self, anchor_px: Point, tip_px: Point | None, backgrounds: Backgrounds) -> None:
         self._base = complex(*anchor_px)
         self._given = None if tip_px is None else complex(*tip_px)
+        self._vouched = False
         self._backgrounds = backgrounds
         self._known: tuple[Shoot, Scene] | None = None
         self._unproven: Find | None = None
@@ -34,9 +35,11 @@ class ApexDetector(Detector):
         self._frames = self._missed = 0
 
     def restart(self, tip_px: Point) -> None:
-        self._given = complex(*tip_px)
+        self._given, self._vouched = complex(*tip_px), True
 
     def _detect(self, picture: Picture, lamp: str) -> Detection:
+        if self._known:  # Decode once, at the larger of the two sizes that are needed.
+            picture.image(self._known[0].reduction)
         glance = glance_at(picture)
         if glance.dark:
             return Detection(DARK)
@@ -98,8 +101,8 @@ class ApexDetector(Detector):
         if abs(tip - self._base) < SHORTEST_PX:
             return self._start(self._seek(picture, lamp), picture, glance)
         find = seeking.between(picture, self._base, tip)
-        if not seeking.reaches_its_end(picture, find):  # The plant has moved on since, or gone.
-            traced = self._seek(picture, lamp)
+        if not seeking.reaches_its_end(picture, find):  # The plant may have moved on, or gone.
+            traced = None if self._vouched else self._seek(picture, lamp)
             if traced and length_of(traced.rod) > 0.7 * abs(tip - self._base):
                 return self._start(traced, picture, glance)
             if seeking.contrast_in(picture, find) < seeking.LEAST_CONTRAST / 2:

@@ -91,11 +91,12 @@ def completed(shoot: ShootMap, rod: Points) -> Points:
 
 
 def _step_ahead(shoot: ShootMap, rod: Points, first: End) -> float:
+    """Return pixels to move along the stem: a share of the error, larger for surer signs."""
     end = end_of(shoot, rod)
     # Where the tip began between two leaves, as on a sunflower seedling, it must stay there.
     node = first.fork if first.paired and (first.fork or 0) > -2.5 * shoot.look.width else None
     turns = np.abs(np.angle((rod[16:] - rod[14:-2]) / (rod[14:-2] - rod[11:-5])))
-    if node is not None and turns.max() > KINK_RADIANS:
+    if node is not None and turns.max() > KINK_RADIANS:  # The rod has turned into a leaf.
         return -0.3 * float(abs(rod[-1] - rod[14 + turns.argmax()]))
     to_fork = 0.0 if node is None or end.fork is None else end.fork - node
     if to_fork < 0:  # Drooping leaves put the fork a little too far in.

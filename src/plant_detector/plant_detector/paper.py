@@ -9,7 +9,7 @@ from plant_core.frames import Image, Picture
 from plant_core.geometry import Floats, Point, as_point
 from plant_core.tracks import OK
 from plant_detector.backgrounds import Backgrounds, backgrounds_for
-from plant_detector.detection import NO_PLANT, Detection, Detector
+from plant_detector.detection import NO_PLANT, UNREADABLE, Detection, Detector
 
 THRESHOLD = 0.2 * 255
 SAMPLED_WIDTH = 2592 // 8
@@ -30,12 +30,16 @@ class PaperDetector(Detector):
         self._anchor = np.array(anchor_px)
         self._tip = None if tip_px is None else np.array(tip_px)
         self._backgrounds = backgrounds
+        self._size: tuple[int, int] | None = None
         self._ranges: dict[str, tuple[Image, Image]] = {}
 
     def restart(self, tip_px: Point) -> None:
         self._tip = np.array(tip_px)
 
     def _detect(self, picture: Picture, lamp: str) -> Detection:
+        self._size = self._size or picture.size
+        if picture.size != self._size:
+            return Detection(UNREADABLE)
         reduction = picture.reduction_for(SAMPLED_WIDTH)
         green = picture.image(reduction)[..., 1]
         low, high = self._range(picture, reduction, lamp)

@@ -15,8 +15,11 @@ BEAM = 40
 TURNS = np.linspace(-0.24, 0.24, 5)
 """Radians that a traced stem may turn for each of its widths."""
 LEAN_COST = 0.8
+"""A shoot more likely leaves the soil upward than sideways."""
 LONGEST_TRACE = 150
+"""In stem widths."""
 LEAST_CONTRAST = 6.0
+"""In grey levels."""
 LEAST_MERIT = 2.5
 
 
@@ -53,9 +56,8 @@ def between(picture: Picture, base: complex, tip: complex) -> Find:
         for colour, channel, clutter in _channels(patch):
             ridge = _ridge(patch, channel, rods, aside * width)
             merits = np.sqrt(np.maximum(ridge, 0) / clutter).mean(axis=1) / ARC_LENGTHS
-            finds.append(
-                Find(rods[merits.argmax()], Look(colour, width), float(merits.max()) / width**0.2)
-            )
+            merits /= width**0.2  # Or a whole rosette would pass for one broad stem.
+            finds.append(Find(rods[merits.argmax()], Look(colour, width), float(merits.max())))
     return _measured(picture, max(finds, key=lambda find: find.merit), base, PINNED)
 
 
@@ -67,6 +69,7 @@ def from_base(picture: Picture, base: complex) -> Find | None:
         for colour, channel, clutter in _channels(patch):
             line, merit = _trace(patch, channel, base, width, max(4 * clutter, LEAST_CONTRAST))
             if merit >= LEAST_MERIT:
+                # A broad stem takes fewer steps, and so gathers less merit.
                 finds.append(Find(rod_along(line), Look(colour, width), merit * width**0.4))
     if not finds:
         return None

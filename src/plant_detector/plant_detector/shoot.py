@@ -56,6 +56,7 @@ class Shoot:
     def __init__(self, picture: Picture, rod: Points, look: Look) -> None:
         shoot = ShootMap(patch_round(picture, rod, look.width), look, rod)
         self.rod, self.look = rod, replace(look, prominence=shoot.prominence_on(rod))
+        self.reduction = shoot.patch.reduction
         self._first_colour, self._first_end = look.colour, end_of(shoot, rod)
         self._head, self._clutter = Head(shoot, rod), Clutter(shoot)
         self._usual_support = max(_support(shoot, rod), 0.1)
@@ -89,6 +90,7 @@ class Shoot:
         self.rod = rod = ending_at(rod, rod[-1] + correction(shoot, rod, self._first_end))
         passed = self._has_end and runs_on(shoot, rod)
         self.outgrown_for = self.outgrown_for + 1 if passed else 0
+        self.reduction = shoot.patch.reduction
         self._head.learn(shoot, rod)
         self._clutter.learn(shoot, rod)
         self._usual_cover += 0.2 * (_cover(shoot, rod) - self._usual_cover)

@@ -43,7 +43,7 @@ class Patch:
         )
         zoom = reduction / cell
         self.bgr = cv2.resize(image[rows, columns], None, fx=zoom, fy=zoom).astype(np.float32)
-        self.cell = cell
+        self.cell, self.reduction = cell, reduction
         self._origin = complex(columns.start, rows.start) * reduction + (cell - 1) * (0.5 + 0.5j)
 
     def channel(self, colour: Points) -> Image:

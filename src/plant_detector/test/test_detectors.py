@@ -137,6 +137,20 @@ def test_the_papers_detector_follows_a_leafless_shoot(photographed):
         assert error_px(detector.detect(image, RIG.lamp_names[step // 18 % 2]), stem) < 8
 
 
+@given(st.integers(0, 10**6), st.sampled_from(["apex", "paper"]))
+def test_any_pictures_and_points_give_a_finite_tip_or_none(seed, method):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(1, 120, 2)
+    anchor, tip = (tuple(point) for point in rng.uniform(-0.2, 1.2, (2, 2)).clip(0, 1) * size)
+    detector = make_detector(anchor, tip if seed % 3 else None, method)
+    for frame in range(6):
+        if frame % 2 == 0:
+            blobs = rng.integers(0, 256, (*rng.integers(1, 30, 2), 3), np.uint8)
+        found = detector.detect(cv2.resize(blobs, (size + 9 * (frame == 5)).tolist()))
+        assert (found.status == "ok") == (found.tip_px is not None)
+        assert np.isfinite(found.tip_px or 0).all()
+
+
 @given(st.floats(-3, 3), st.floats(5, 900), st.complex_numbers(max_magnitude=0.3))
 def test_a_rod_reaches_a_new_tip_and_keeps_its_base(curl, length, move):
     rod = rod_along(np.exp(1j * curl * ALONG).cumsum(), length)

@@ -82,12 +82,12 @@ def track(
     if anchor is None:
         raise GrowboxError(f"The stem base in {source} is not known; give --anchor X,Y in pixels")
     anchor_px = _pixel("--anchor", anchor, footage.size)
-    tip_px = _pixel("--tip", tip, footage.size) if tip else None
-    corrections = dict(_correction(text, footage.count, footage.size) for text in correct or ())
+    corrections = {0: _pixel("--tip", tip, footage.size)} if tip else {}
+    corrections |= dict(_correction(text, footage.count, footage.size) for text in correct or ())
     backgrounds = read_backgrounds(background, box.lamp_names) if background else None
     tracked = track_frames(
         footage,
-        make_detector(anchor_px, tip_px, method, backgrounds),
+        make_detector(anchor_px, None, method, backgrounds),
         View(anchor_px, px_per_cm) if px_per_cm else None,
         read_lamp_log(lamps, box) if lamps else None,
         corrections,
