@@ -57,6 +57,7 @@ class Shoot:
         shoot = ShootMap(patch_round(picture, rod, look.width), look, rod)
         self.rod, self.look = rod, replace(look, prominence=shoot.prominence_on(rod))
         self.reduction = shoot.patch.reduction
+        self._last_light = shoot.contrast_on(rod), shoot.patch.brightness
         self._first_colour, self._first_end = look.colour, end_of(shoot, rod)
         self._head, self._clutter = Head(shoot, rod), Clutter(shoot)
         self._usual_support = max(_support(shoot, rod), 0.1)
@@ -91,6 +92,7 @@ class Shoot:
         passed = self._has_end and runs_on(shoot, rod)
         self.outgrown_for = self.outgrown_for + 1 if passed else 0
         self.reduction = shoot.patch.reduction
+        self._last_light = shoot.contrast_on(rod), shoot.patch.brightness
         self._head.learn(shoot, rod)
         self._clutter.learn(shoot, rod)
         self._usual_cover += 0.2 * (_cover(shoot, rod) - self._usual_cover)
@@ -137,11 +139,19 @@ class Shoot:
             evidence = min(_support(shoot, found) / self._usual_support, 1.05) + likeness
             # A far jump across a gap has most likely landed on a neighbour.
             evidence -= 2 * gap + 30 * max(gap - 0.05, 0) * min(moves[index], 0.5)
+            evidence -= self._implausibility(shoot, found)
             merit = evidence - costs[index] - 0.2 * abs(_curl(found) - _curl(self.rod))
             sightings.append(Sighting(shoot, found, evidence, merit))
             if merit > CERTAIN:
                 break
         return max(sightings, key=lambda seen: seen.merit)
+
+    def _implausibility(self, shoot: ShootMap, rod: Points) -> float:
+        """A shoot does not suddenly shrink, nor fade while the light stays as it was."""
+        contrast, brightness = self._last_light
+        same_light = 0.75 < shoot.patch.brightness / brightness < 1.33
+        faded = same_light and shoot.contrast_on(rod) < 0.35 * contrast
+        return 0.7 * faded + 4 * max(0.8 - length_of(rod) / length_of(self.rod), 0)
 
 
 def _curl(rod: Points) -> complex:

@@ -43,6 +43,7 @@ class Patch:
         )
         zoom = reduction / cell
         self.bgr = cv2.resize(image[rows, columns], None, fx=zoom, fy=zoom).astype(np.float32)
+        self.brightness = sum(cv2.mean(self.bgr)) + 1
         self.cell, self.reduction = cell, reduction
         self._origin = complex(columns.start, rows.start) * reduction + (cell - 1) * (0.5 + 0.5j)
 
@@ -58,9 +59,8 @@ class Patch:
     def holds(self, points: Points) -> Image:
         cells = (points - self._origin) / self.cell
         rows, columns, _ = self.bgr.shape
-        return np.logical_and(
-            abs(2 * cells.real - columns) < columns, abs(2 * cells.imag - rows) < rows
-        )
+        across, down = abs(2 * cells.real / columns - 1), abs(2 * cells.imag / rows - 1)
+        return np.asarray(np.maximum(across, down) < 1)
 
     def cells(self, points: Points) -> Image:
         """Return the nearest cell to each point, to draw with."""

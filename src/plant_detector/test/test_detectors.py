@@ -94,6 +94,14 @@ def test_no_tip_is_invented_and_the_plant_is_found_again(stranger, status):
     assert errors[-1] < 4
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_crumbs_of_soil_do_not_stand_in_for_a_seedling_that_was_taken_out(seed):
+    detector = make_detector(ANCHOR)
+    assert detector.detect(Renderer(RIG, seed).frame(Bean(seed, RIG), {"left": 1.0})).tip_px
+    bare = empty("left", seed)
+    assert not any(detector.detect(bare).tip_px for _ in range(9))
+
+
 def test_the_plant_is_found_again_after_a_day_unseen():
     detector = following()
     errors = [error_px(detector.detect(image), stem) for image, stem in grown()[182:202]]
