@@ -26,7 +26,7 @@ SMALL_CAMERA = "camera: {width: 640, height: 480, anchor_px: [320, 430], px_per_
 DESK_RIG = """
 strips: {driver: none}
 flash: {driver: none, settle_s: 0}
-camera: {source: footage, device: photos1, anchor_px: [1296, 1300], px_per_cm: 37.5}
+camera: {source: footage, footage: photos1, anchor_px: [1296, 1300], px_per_cm: 37.5}
 """
 # The row's name, its usual size, and its words, where {n} is the size and {k} is 1 or 10.
 ROWS = [

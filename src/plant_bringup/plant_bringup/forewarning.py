@@ -1,6 +1,5 @@
 """Warn of targets that the model says are out of reach, before a plant is spent on them."""
 
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -18,9 +17,9 @@ def forewarn(folder: RunFolder) -> None:
         and settings.mode != "replay"
         and not folder.count()
     ):
-        subprocess.run(
-            [sys.executable, "-P", "-m", __name__, str(folder.path.absolute())], check=False
-        )
+        # In a session of its own, Ctrl-C reaches only this process, which then kills it.
+        command = [sys.executable, "-P", "-m", __name__, str(folder.path.absolute())]
+        subprocess.run(command, check=False, start_new_session=True)
 
 
 def _print_warnings(folder: RunFolder) -> None:
@@ -34,5 +33,4 @@ def _print_warnings(folder: RunFolder) -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     _print_warnings(RunFolder(Path(sys.argv[1])))

@@ -10,7 +10,7 @@ from typing import Literal
 
 from plant_bringup.setups import Setup, setup_of
 from plant_controller.loading import BUILT_IN, load
-from plant_controller.model_file import read_tables
+from plant_controller.model_file import check_lamps, read_tables
 from plant_core.errors import GrowboxError
 from plant_core.files import write_whole
 from plant_core.rig import Detector, Rig, load_rig
@@ -61,7 +61,7 @@ def resolve(request: Request) -> Setup:
     else:
         controller, controller_file = choose_controller(request.controller or "rule", rig)
     plant = request.plant or (old.plant if old else BEAN)
-    model = _model(request) or (begun.model if begun else None)
+    model = _model(request, rig) or (begun.model if begun else None)
     generate = request.generate_targets or (old.generate_targets if old else False)
     if request.targets is not None:
         task = request.targets if isinstance(request.targets, Task) else read_task(request.targets)
@@ -127,14 +127,14 @@ def prepared(out: Path, setup: Setup) -> Iterator[RunFolder]:
             raise
 
 
-def _model(request: Request) -> bytes | None:
+def _model(request: Request, rig: Rig) -> bytes | None:
     is_model = request.plant not in (None, BEAN)
     if is_model and request.model is not None:
         raise GrowboxError(f"{request.plant} is already the run's model; leave out --model")
     path = Path(str(request.plant)) if is_model else request.model
     if path is None:
         return None
-    read_tables(path)
+    check_lamps(path, read_tables(path), rig)
     return path.read_bytes()
 
 

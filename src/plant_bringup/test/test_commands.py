@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 from plant_bringup.cli import VERBS
+from plant_controller import load
 from plant_core.rig import Rig
 from plant_core.tracks import TrackRow, write_track
 from plant_sim.bean import Bean
@@ -93,6 +94,25 @@ def test_a_bad_file_ends_in_one_line_that_names_it(lab, words, bad):
     (line,) = done.stderr.splitlines()
     assert bad in line
     assert not list(lab.glob("new.*"))
+
+
+def test_a_track_given_twice_counts_once(lab):
+    twice = figures(lab, "fit", "0.csv", "0.csv", "--out", "one.npz")
+    assert twice == figures(lab, "fit", "0.csv", "--out", "one.npz")
+
+
+def test_files_keep_the_lamps_that_they_were_made_with(lab, tmp_path):
+    (tmp_path / "rig.yaml").write_text("lamps: [{name: west, x_cm: -35}, {name: east, x_cm: 35}]")
+    track = (lab / "0.csv").read_text().replace("left", "west").replace("right", "east")
+    (tmp_path / "track.csv").write_text(track)
+    figures(tmp_path, "fit", "track.csv", "--rig", "rig.yaml")
+    figures(tmp_path, "evolve", "model.npz", "--generations", 2, "--out", "controller.json")
+    controller = load(tmp_path / "controller.json")
+    with pytest.raises(ValueError, match="finite"):
+        controller.decide((math.nan, 5), (3, 6))
+    assert controller.decide((0, 5), (3, 6))["east"] > 0.5
+    refusal = growbox(tmp_path, "evaluate", "rule", "--plant", "model.npz").stderr
+    assert "model.npz has west on the left" in refusal
 
 
 def test_the_demo_leaves_a_used_folder_alone(lab):

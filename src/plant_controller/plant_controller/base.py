@@ -1,5 +1,6 @@
 """What every controller offers, and the two that need no file."""
 
+import math
 from abc import ABC, abstractmethod
 
 from plant_core.geometry import Point, Shares
@@ -25,6 +26,13 @@ class Controller(ABC):
         return last
 
 
+def require_finite(tip_cm: Point, target_cm: Point) -> None:
+    if not math.isfinite(sum(tip_cm) + sum(target_cm)):
+        raise ValueError(
+            "decide needs a finite tip and target; call guess for a step without a tip"
+        )
+
+
 def lies_right(tip_x: float, target_x: float) -> bool:
     return target_x > tip_x
 
@@ -36,6 +44,7 @@ class Rule(Controller):
         self._sides = rig.sides
 
     def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
+        require_finite(tip_cm, target_cm)
         return {self._sides[bool(lies_right(tip_cm[0], target_cm[0]))]: 1.0}
 
 

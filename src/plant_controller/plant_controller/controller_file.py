@@ -41,6 +41,8 @@ class ControllerFile(Stored):
     version: int = VERSION
     kind: str
     step_min: float = Field(gt=0)
+    sides: tuple[str, str] = ("left", "right")
+    """The names of the model's left and right lamp."""
     policy: dict[str, Any]
     origin: Origin
 

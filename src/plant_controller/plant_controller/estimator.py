@@ -55,7 +55,7 @@ class Estimator:
         trust, noise = trust or Trust(), model.noise
         self.model, self.step_min, self.trust = model, step_min, trust
         jitter, drift, sway = noise.in_a_step(step_min)
-        self._tip_variance = (noise.tip_cm * trust.tip) ** 2
+        self.tip_variance = (noise.tip_cm * trust.tip) ** 2
         self._jitter = (jitter * trust.jitter) ** 2
         self._haste = trust.haste**2 * HASTE_MIN * step_min
         self._lasting = dynamics.fading(noise.coherence_min, step_min)
@@ -100,7 +100,7 @@ class Estimator:
     def links(self, belief: Belief, posture: Posture) -> tuple[Matrix, Number]:
         """Return how each sideways field varies with the x that will be seen, and its variance."""
         links = belief.sideways[X] + belief.sideways[SWAY] * posture.sway_cm
-        return links, links.item(X) + links.item(SWAY) * posture.sway_cm + self._tip_variance
+        return links, links.item(X) + links.item(SWAY) * posture.sway_cm + self.tip_variance
 
     def correct(self, belief: Belief, posture: Posture, x: Number, y: Number) -> Belief:
         """Take in a tip. One that jumps is passed over, unless the next few agree with it."""
@@ -116,7 +116,7 @@ class Estimator:
         sag = shoot.size - expected_y
         slope = -sag * posture.stiffening / posture.cosine
         links = belief.upward[0] + belief.upward[2] * slope
-        variance = links.item(0) + links.item(2) * slope + self._tip_variance
+        variance = links.item(0) + links.item(2) * slope + self.tip_variance
         rises, upward = _updated(belief.upward, links, believed / variance, miss_y)
 
         shifts[X] += moved * miss_x

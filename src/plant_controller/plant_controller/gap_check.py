@@ -6,6 +6,8 @@ gets far ahead raises the alert.
 """
 
 import math
+import statistics
+from collections import deque
 
 from plant_controller import dynamics
 from plant_controller.estimator import DOUBTED_STEPS, Belief, Estimator, Trust
@@ -16,6 +18,9 @@ from plant_core.rig import Rig
 
 TRUST = Trust(jitter=0.4, haste=1.4)
 """Strict while the tip is slow and lenient while it is fast, which tells a dead lamp soonest."""
+WARY = Trust(jitter=1.5, haste=1.4, drift=8.0)
+"""For a model of too few plants to know how plants differ."""
+ENOUGH_PLANTS = 3
 DISMISSED, CONVINCING, CERTAIN = -1.0, 10.0, 20.0
 """Logarithms of how much better a dead lamp explains the tips."""
 TAILS = 6.0
@@ -24,22 +29,30 @@ LEAST_GROWTH = 0.4
 """As a share of the typical plant's."""
 SAG_CM, SAG_DEVIATIONS = 0.5, 4.0
 JUMP_SHOWN_MIN = 120.0
+NOISE_STEPS = 48
+MEDIAN_DEVIATION = statistics.NormalDist().inv_cdf(0.75)
 
 
 class GapCheck:
     def __init__(self, model: MemoryModel, rig: Rig) -> None:
-        self._estimator = Estimator(model, rig.step_min, TRUST)
+        self._estimator = Estimator(
+            model, rig.step_min, TRUST if model.plants >= ENOUGH_PLANTS else WARY
+        )
         self._sides = rig.sides
         self._beliefs: dict[str | None, Belief] = {}
         """By the lamp that is taken to be dead."""
         self._evidence = dict.fromkeys(rig.sides, 0.0)
         self._least_size = -math.inf
         self._since_jump_min = math.inf
+        self._fitted_variance = self._estimator.tip_variance
+        self._last_xs: deque[float] = deque(maxlen=4)
+        self._roughness: deque[float] = deque(maxlen=NOISE_STEPS)
 
     def see(self, tip_cm: Point) -> None:
         estimator, model = self._estimator, self._estimator.model
         if not self._beliefs:
             self._beliefs = dict.fromkeys((None, *self._sides), estimator.first(*tip_cm))
+        estimator.tip_variance = max(self._fitted_variance, self._noise_cm(tip_cm[0]) ** 2)
         likelihoods = {}
         for dead, belief in self._beliefs.items():
             posture = model.curves.posture(belief.shoot)
@@ -65,6 +78,15 @@ class GapCheck:
         size = trusting.shoot.size
         margin = SAG_CM + SAG_DEVIATIONS * model.noise.height * size
         self._least_size = max(self._least_size, size - margin)
+
+    def _noise_cm(self, x: float) -> float:
+        """Estimate this run's detector noise, which may exceed that of the fitted tracks."""
+        self._last_xs.append(x)
+        if len(self._last_xs) == 4:
+            # A third difference all but cancels the plant's own movement.
+            a, b, c, d = self._last_xs
+            self._roughness.append(abs(d - 3 * c + 3 * b - a) / math.sqrt(20))
+        return statistics.median(self._roughness or [0.0]) / MEDIAN_DEVIATION
 
     def light(self, lit: Shares) -> None:
         """Let a step pass in which `lit` should shine."""

@@ -16,6 +16,7 @@ from plant_controller.tip_tables import TipTables
 from plant_core.errors import GrowboxError
 from plant_core.files import read_limited, whole_file
 from plant_core.geometry import as_point
+from plant_core.rig import Rig
 
 FORMAT = "growbox-model"
 VERSION = 1
@@ -94,3 +95,11 @@ def as_damage(path: Path) -> Iterator[None]:
     except (*unpacking, ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
         problem = f"{path} is cut off or damaged; copy it again, or make it anew with growbox fit"
         raise GrowboxError(problem) from error
+
+
+def check_lamps(path: Path, tables: TipTables, rig: Rig) -> None:
+    if tables.sides != rig.sides:
+        fitted, now = (
+            "{} on the left and {} on the right".format(*s) for s in (tables.sides, rig.sides)
+        )
+        raise GrowboxError(f"{path} has {fitted}, but the rig has {now}; give the --rig of its fit")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from plant_controller.base import Controller
+from plant_controller.base import Controller, require_finite
 from plant_controller.controller_file import ControllerFile, Stored
 from plant_core.geometry import Point, Shares
 from plant_core.rig import Rig
@@ -124,6 +124,7 @@ class NetworkController(Controller):
         self.values = [ZERO] * self._size
 
     def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
+        require_finite(tip_cm, target_cm)
         before = self.values.copy()
         sense(before, self._scaling, *map(np.float32, (*tip_cm, *target_cm)))
         activate(before, self.values, *self._wiring)

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from plant_controller import planning
 from plant_controller.arithmetic import Number
-from plant_controller.base import Controller
+from plant_controller.base import Controller, require_finite
 from plant_controller.controller_file import ControllerFile, Stored
 from plant_controller.dynamics import Posture
 from plant_controller.estimator import Belief, Estimator, Trust
@@ -102,6 +102,7 @@ class Predictive(Controller):
         self.mind = Mind(belief, [light] * planning.MOVES)
 
     def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
+        require_finite(tip_cm, target_cm)
         x, y = map(float, tip_cm)
         mind = self.mind or awaken(self.estimator, x, y)
         self._aim_x = float(target_cm[0])

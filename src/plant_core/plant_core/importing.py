@@ -45,7 +45,12 @@ def import_track(path: Path, rig: Rig, known: Known | None = None) -> Track:
         "columns time_min,lamp,x_cm,y_cm, or to be a tracker's export as CSV or XLSX",
     )
     if TRACK_COLUMNS.issubset(table.header):
-        track = track_from(_with_lamps(table, rig, known.lamps), rig)
+        filled = _with_lamps(table, rig, known.lamps)
+        track = track_from(filled, rig)
+        if known.lamps and filled is table:
+            log.warning("%s names its own lamps, so --lamps is not used for it", path)
+        if replace(known, lamps=None) != Known():
+            log.warning("%s has its own times and centimetres; track again to change them", path)
     else:
         track = _from_export(path, export_from(table), rig, known)
     if np.isnan(track.lit).all():

@@ -1,5 +1,6 @@
 """Tracks: one row for every frame, as `track` and runs write them and `fit` reads them."""
 
+import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,10 @@ from plant_core.lamp_logs import lamp_column
 from plant_core.rig import Rig
 from plant_core.tables import Table, csv_text
 
+log = logging.getLogger("growbox")
+
 OK = "ok"
+LONGEST_GAP_MIN = 2 * 24 * 60
 
 
 def stem_columns(unit: str) -> list[str]:
@@ -82,7 +86,7 @@ def track_from(table: Table, rig: Rig) -> Track:
     if "status" in table:
         tip_cm[[status.casefold() not in (OK, "") for status in table.texts("status")]] = math.nan
     stem_cm = read_stems(table, "cm")
-    order = time_order(table, time_min)
+    order = _longest_stretch(table, time_min, time_order(table, time_min))
     lit = _lit(table, rig)[order]
     stem_cm = None if stem_cm is None else stem_cm[order]
     return Track(str(table.path), time_min[order], lit, tip_cm[order], stem_cm)
@@ -110,6 +114,16 @@ def whole_step_shares(lamps: Sequence[str], rig: Rig) -> Floats:
     """Turn lamp names into `Track.lit`: blank is unknown, and `off` is darkness."""
     names = np.array(lamps)[:, None]
     return np.where(names == "", math.nan, names == np.array(rig.lamp_names))
+
+
+def _longest_stretch(table: Table, time_min: Floats, order: list[int]) -> list[int]:
+    """A gap of days is a mistyped time or a clock that jumped, and nothing can bridge it."""
+    breaks = np.flatnonzero(np.diff(time_min[order]) > LONGEST_GAP_MIN) + 1
+    kept: list[int] = max(np.split(np.array(order), breaks), key=len).tolist()
+    if len(breaks):
+        problem = f"the time jumps by days, so {len(order) - len(kept)} of the rows are left out"
+        log.warning("%s; check time_min", table.error(order[breaks[0]], problem))
+    return kept
 
 
 def _lit(table: Table, rig: Rig) -> Floats:

@@ -105,3 +105,9 @@ def test_real_plant_tracer_exports_match_their_pixel_track(footage, known, suffi
     with (footage / "circumnutation" / "labels.csv").open() as file:
         pixels = np.array(list(csv.reader(file))[1:], float)[:, 1:]
     np.testing.assert_allclose(track.tip_cm, (pixels - (118, 165)) * (1, -1) * cm_per_px, atol=0.01)
+
+
+def test_a_mistyped_time_costs_only_its_own_row_and_is_named(read, caplog):
+    text = "time_min,lamp,x_cm,y_cm\n0,left,1,5\n5,left,,\n70000,left,1,5\n10,right,-2,6\n"
+    check(read(text, None))
+    assert "line 4: the time jumps by days" in caplog.text

@@ -38,6 +38,7 @@ class Evolution:
         self._model_path, self._seed, self._rig = model_path, seed, rig or Rig()
         model = load_model(model_path)
         check_room(model_path, model.tables)
+        self._sides = model.tables.sides
         self._search: Search
         if method == "memory" and model.memory is None:
             raise GrowboxError(
@@ -67,7 +68,9 @@ class Evolution:
             if journal.earlier:
                 log.warning("Resuming after generation %d", len(journal.earlier))
             history = breed(search, self.generations, journal, on_progress)
-            file = crown(search, history, model, self.method, self._seed, self._rig.step_min)
+            file = crown(
+                search, history, model, self.method, self._seed, self._rig.step_min, self._sides
+            )
             write_controller_file(out, file)
         return file
 
@@ -97,6 +100,7 @@ def crown(
     method: str,
     seed: int,
     step_min: float,
+    sides: tuple[str, str],
 ) -> ControllerFile:
     """Choose a finished search's winner. `model` is its file's name and digest."""
     winner = search.winner()
@@ -113,7 +117,9 @@ def crown(
         best=[round(float(generation.fitness.max()), 4) for generation in history],
         mean=[round(float(generation.fitness.mean()), 4) for generation in history],
     )
-    return ControllerFile(kind=search.kind, step_min=step_min, policy=winner.policy, origin=origin)
+    return ControllerFile(
+        kind=search.kind, step_min=step_min, sides=sides, policy=winner.policy, origin=origin
+    )
 
 
 def check_room(model_path: Path, tables: TipTables) -> None:

@@ -51,7 +51,9 @@ def evolve_once(plan: Plan, model_name: str, method: Method, number: int, tables
     search = NetworkSearch(tables, plan.step_min, method, seed)
     history = breed(search, method.generations)
     model = model_name, plan.model_sha256
-    return crown(search, history, model, "paper", seed, plan.step_min).model_dump_json()
+    return crown(
+        search, history, model, "paper", seed, plan.step_min, tables.sides
+    ).model_dump_json()
 
 
 def try_random_networks(plan: Plan, number: int, tables: TipTables) -> str:

@@ -3,17 +3,16 @@
 import copy
 import logging
 import os
-import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from plant_core.errors import GrowboxError
+from plant_core.signals import ctrl_c_ignored
 
 log = logging.getLogger("growbox")
 
@@ -37,7 +36,7 @@ def run_locally(jobs: Jobs, shared: object, workers: int | None) -> Results:
         with parallel_config("loky", inner_max_num_threads=1, initializer=watch):
             pool = Parallel(count, batch_size=1, max_nbytes=None, return_as="generator_unordered")
         try:
-            with _ctrl_c_ignored():
+            with ctrl_c_ignored():
                 results = pool([delayed(_run)(*job, shared) for job in left.items()])
             for path, text in results:
                 del left[path]
@@ -83,17 +82,6 @@ def run_on_cluster(jobs: Jobs, shared: object, scheduler: str) -> Results:
 
 def _run(path: Path, job: Callable[[Any], str], shared: object) -> tuple[Path, str]:
     return path, job(shared)
-
-
-@contextmanager
-def _ctrl_c_ignored() -> Iterator[None]:
-    """Workers started in this block leave Ctrl-C to their parent, which stops them."""
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            stack.callback(
-                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN)
-            )
-        yield
 
 
 def _end_with_parent(parent: int) -> None:

@@ -86,10 +86,10 @@ class Report:
 
 def write_report(run_folders: Sequence[Path], out: Path, model: Path | None = None) -> Report:
     """Write the page. The model's maps come from `model`, or else the first run that has one."""
+    report = Report(run_folders, model)
     check_output(out, model)
     if out.suffix.lower() not in (".html", ".htm"):
         raise GrowboxError(f"{out} is no name for a web page; give --out a name ending in .html")
-    report = Report(run_folders, model)
     write_whole(out, page.render("report.html", report=report), keep_earlier=True)
     return report
 

@@ -15,6 +15,7 @@ from plant_controller.steering import Steering
 from plant_controller.tip_tables import TipTables
 from plant_core.intervals import Estimate, estimate, share
 from plant_core.rig import Rig
+from plant_core.signals import ctrl_c_ignored
 from plant_core.tasks import PAPER_TASK, Task
 from plant_sim.episodes import episode
 from plant_sim.plant import Plant
@@ -70,7 +71,9 @@ def compare(
     # A worker takes a second to start, and rule's episodes are the quick ones.
     workers = min(cpu_count(), 1 + episodes // (40 if len(controllers) > 1 else 200))
     plants: list[list[Scores]] = []
-    for batch in Parallel(workers, return_as="generator")(jobs):
+    with ctrl_c_ignored():
+        batches = Parallel(workers, return_as="generator")(jobs)
+    for batch in batches:
         plants += batch
         on_progress(len(plants))
     scores = dict(zip(controllers, zip(*plants, strict=True), strict=True))

@@ -1,5 +1,6 @@
 """From tracks to the best model that they support."""
 
+import logging
 from collections.abc import Sequence
 
 from plant_core.rig import Rig
@@ -8,13 +9,25 @@ from plant_sim.models import Model
 from plant_sim.tip_model import fit_tip_model
 from plant_sim.validation import Validation, fit_and_validate
 
+log = logging.getLogger("growbox")
+
 
 def fit_model(
     tracks: Sequence[Track], rig: Rig, *, memory: bool = True, mirror: bool = True
 ) -> tuple[Model, Validation | None]:
     """Return a model, and unless `memory` is off, how well it forecasts held-out plants."""
+    tracks = _without_copies(tracks)
     tables = fit_tip_model(tracks, rig, mirror)
     if not memory:
         return Model(tables), None
     validation = fit_and_validate(tracks, rig, mirror)
     return Model(tables, validation.memory), validation
+
+
+def _without_copies(tracks: Sequence[Track]) -> list[Track]:
+    """A copy would count a plant twice, and be held out from a model that has seen it."""
+    firsts: dict[bytes, Track] = {}
+    for track in tracks:
+        if (first := firsts.setdefault(track.tip_cm.tobytes(), track)) is not track:
+            log.warning("%s is left out, as it repeats %s", track.name, first.name)
+    return list(firsts.values())

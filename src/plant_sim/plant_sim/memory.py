@@ -11,7 +11,6 @@ from plant_controller.estimator import REACH, SIDEWAYS, UPWARD, Belief
 from plant_controller.memory import TRAITS, MemoryModel
 from plant_controller.predictive import light_of
 from plant_controller.stem import Stem
-from plant_core.errors import GrowboxError
 from plant_core.geometry import Floats, Point, Shares, as_point
 
 CHANCES = 4
@@ -82,9 +81,6 @@ class MemoryPlant:
 
     def grow(self, lit: Shares, minutes: float) -> None:
         model = self._model
-        if unknown := [lamp for lamp in lit if lit[lamp] and lamp not in model.sides]:
-            problem = f"the model knows the lamps {' and '.join(model.sides)}, not {unknown[0]}"
-            raise GrowboxError(f"{problem}; give the --rig that it was fitted with")
         light, steps = light_of(lit, model.sides), max(round(minutes / 5), 1)
         for chances in self._rng.normal(size=(steps, CHANCES)).tolist() if minutes > 0 else ():
             self._shoot = live(model, self._shoot, self._posture, light, minutes / steps, chances)

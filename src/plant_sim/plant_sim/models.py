@@ -6,6 +6,7 @@ from pathlib import Path
 from plant_controller import model_file
 from plant_controller.memory import MemoryModel
 from plant_controller.tip_tables import TipTables
+from plant_core.rig import Rig
 from plant_sim.memory import MemoryPlant
 from plant_sim.plant import Plant
 from plant_sim.tip_plant import TipPlant
@@ -20,10 +21,14 @@ class Model:
         return MemoryPlant(self.memory, seed) if self.memory else TipPlant(self.tables, seed)
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path, rig: Rig | None = None) -> Model:
+    """Read a model; given a rig, refuse one that was fitted with other lamps."""
     arrays = model_file.read_arrays(path)
     with model_file.as_damage(path):
-        return Model(model_file.tables_from(arrays), MemoryModel.among(arrays))
+        model = Model(model_file.tables_from(arrays), MemoryModel.among(arrays))
+    if rig is not None:
+        model_file.check_lamps(path, model.tables, rig)
+    return model
 
 
 def save_model(path: Path, model: Model) -> None:

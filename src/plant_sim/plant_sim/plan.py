@@ -18,6 +18,7 @@ from plant_controller.tip_tables import TipTables
 from plant_core.geometry import Floats, Point, as_point
 from plant_core.intervals import share
 from plant_core.rig import Rig
+from plant_core.signals import ctrl_c_ignored
 from plant_core.tasks import Target, Task
 from plant_core.tracks import Track
 from plant_sim.episodes import episode
@@ -99,7 +100,7 @@ class Planner:
         """Plan on a run's model file, or else on the model that its controller carries."""
         if isinstance(controller, Alternate):
             return None
-        fitted = load_model(model_file) if model_file else None
+        fitted = load_model(model_file, rig) if model_file else None
         model = (fitted.memory or fitted.tables) if fitted else memory_of(controller)
         return cls(model, controller, rig) if model else None
 
@@ -176,15 +177,16 @@ class Planner:
             now = replace(model, start_cm=as_point(seen[-1])) if len(seen) else model
             make_plant = partial(TipPlant, now)
         times: list[list[float]] = []
-        steer_all = Parallel(self._workers if task.obstacles else 1)
+        steer_all = Parallel(self._workers if task.obstacles else 1, return_as="generator")
         for first in range(self._seed * plants, (self._seed + 1) * plants, BATCH):
             seeds = range(first, first + BATCH)
-            times += steer_all(
-                delayed(_steer)(make_plant(s), copy.deepcopy(steering), s) for s in seeds
-            )
+            jobs = (delayed(_steer)(make_plant(s), copy.deepcopy(steering), s) for s in seeds)
+            with ctrl_c_ignored():
+                batch = steer_all(jobs)
+            times += batch
             if all(_settled(hits, len(times)) for hits in np.isfinite(times).sum(axis=0)):
                 break
-        return np.array(times, float) + np.float64(start_min)
+        return np.asarray(np.add(times, start_min))
 
 
 def label(index: int, target: Target) -> str:

@@ -9,7 +9,7 @@ from plant_sim.other_plants import Reed, Vine
 from plant_sim.plant import Plant
 
 BEAN = "bean"
-OTHERS = {"vine": Vine, "reed": Reed}
+OTHERS: dict[str, Callable[..., Plant]] = {"vine": Vine, "reed": Reed}
 
 PlantMaker = Callable[[int], Plant]
 
@@ -24,4 +24,4 @@ def plant_maker(spec: str, rig: Rig) -> PlantMaker:
         return partial(OTHERS[spec], rig=rig)
     from plant_sim.models import load_model
 
-    return load_model(Path(spec)).plant
+    return load_model(Path(spec), rig).plant

@@ -3,7 +3,6 @@
 import numpy as np
 
 from plant_controller.tip_tables import TipTables
-from plant_core.errors import GrowboxError
 from plant_core.geometry import Point, Shares
 
 
@@ -23,9 +22,6 @@ class TipPlant:
     def grow(self, lit: Shares, minutes: float) -> None:
         """Shared light, or none, acts as the two lamps' rates mixed."""
         tables, (x, y) = self._tables, self.tip_cm
-        if unknown := [lamp for lamp in lit if lit[lamp] and lamp not in tables.sides]:
-            problem = f"the model knows the lamps {' and '.join(tables.sides)}, not {unknown[0]}"
-            raise GrowboxError(f"{problem}; give the --rig that it was fitted with")
         left, right = (lit.get(lamp, 0.0) for lamp in tables.sides)
         mix = (1 + right - left) / 2
         pairs = zip(tables.at(False, x, y), tables.at(True, x, y), strict=True)

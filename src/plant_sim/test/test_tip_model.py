@@ -165,8 +165,9 @@ def test_a_saved_model_grows_the_same_plants(beans, tmp_path):
     for plant in plants * 50:
         plant.grow({"left": 1.0}, 5)
     assert plants[0].tip_cm == plants[1].tip_cm != plants[2].tip_cm
-    with pytest.raises(GrowboxError, match="not east"):
-        plants[0].grow({"east": 1.0}, 5)
+    swapped = Rig(lamps=({"name": "left", "x_cm": 35}, {"name": "right", "x_cm": -35}))
+    with pytest.raises(GrowboxError, match="the rig has right on the left"):
+        load_model(tmp_path / "model", swapped)
 
 
 class Trap:

@@ -40,7 +40,7 @@ def demo(
     from plant_report import write_report
 
     out = out or _unused_folder()
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    if out.exists() and (not out.is_dir() or any(path.is_file() for path in out.rglob("[!.]*"))):
         raise GrowboxError(f"{out} is not an empty folder; give --out a new one")
     out.mkdir(parents=True, exist_ok=True)
     model, controller, report = out / "model.npz", out / "controller.json", out / "report.html"
@@ -74,6 +74,7 @@ def _grow(folder: Path, seed: int) -> list[Path]:
     from joblib import Parallel, cpu_count, delayed
 
     from plant_bringup.nursery import SMALL_RIG, grow_and_track
+    from plant_core.signals import ctrl_c_ignored
 
     jobs = (
         delayed(grow_and_track)(seed * BEANS + bean, SMALL_RIG, folder / f"bean{bean + 1}.csv")
@@ -81,7 +82,9 @@ def _grow(folder: Path, seed: int) -> list[Path]:
     )
     tracks: list[Path] = []
     with terminal.progress("1/5 Photographing and tracking six beans", BEANS) as show:
-        for track in Parallel(min(BEANS, cpu_count()), return_as="generator")(jobs):
+        with ctrl_c_ignored():
+            grown = Parallel(min(BEANS, cpu_count()), return_as="generator")(jobs)
+        for track in grown:
             tracks.append(track)
             show(len(tracks))
     return tracks

@@ -54,7 +54,8 @@ def plan(
     if controller == "alternate":
         raise GrowboxError("alternate does not steer to targets; give a controller file or rule")
     check_output(out, model, targets, rig)
-    box, fitted = load_rig(rig), load_model(model)
+    box = load_rig(rig)
+    fitted = load_model(model, box)
     task = read_task(targets) if targets else PAPER_TASK
     planner = Planner(fitted.memory or fitted.tables, load(controller, box), box, seed, cpu_count())
     with terminal.progress("Mapping what can be reached", 100) as show:

@@ -41,6 +41,12 @@ def test_a_dead_lamp_is_named_within_two_hours_and_cleared_once_mended(beans, na
     assert not found[-1]
 
 
+def test_a_noisier_detector_than_the_fitted_one_raises_nothing(beans):
+    rng = np.random.default_rng(0)
+    for seed in range(50, 53):
+        assert not any(alerts(beans, "rule", seed, see=lambda _, tip: tip + rng.normal(0, 0.15, 2)))
+
+
 def test_a_wilting_plant_is_noticed(beans):
     found = alerts(beans, "memory", 50, see=lambda step, tip: tip - (0, max(step - FAULT, 0) / 12))
     assert not any(found[:FAULT])

@@ -112,7 +112,7 @@ class Watch:
         with self._lock:
             self._check()
             if not any(attempt.open and attempt.id == target_id for attempt in self.run.attempts):
-                raise GrowboxError("That target has ended already.")
+                raise GrowboxError("That target has ended, or there is none such.")
             self.run.folder.request(Event(kind="remove_target", target_id=target_id))
 
     def _refresh(self) -> Run:
