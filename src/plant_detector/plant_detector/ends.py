@@ -42,7 +42,10 @@ def end_of(shoot: ShootMap, rod: Points) -> End:
     lanes = shoot.patch.read(shoot.everything, line + 1j * headings(line) * width * LANES)
     middle, sides = lanes[:3].max(axis=0), lanes[3:].max(axis=0)
     level = 0.55 * float(np.sort(middle[offsets <= 0])[-8:].mean())
-    last = int((middle - level).cumsum().argmax())
+    # The hollow of a hook is not the shoot's end, if there is more shoot at the tip.
+    held = (middle > level) & (offsets > -0.5 * width) & (offsets <= 0)
+    start = int(held.argmax())
+    last = start + int((middle - level)[start:].cumsum().argmax())
     leafy = sides > level
     way = (offsets > -1.5 * width) & (offsets <= offsets[last])
     bare = bool(way.any() and leafy[way].mean() < 0.1)
@@ -70,7 +73,7 @@ def correction(shoot: ShootMap, rod: Points, first: End) -> complex:
     else:
         on_axis = rod[-3] + end_heading(rod[:-2], 4) * abs(rod[-1] - rod[-3])
         aside = 0.12 * (on_axis - rod[-1])
-    return complex(_step_ahead(shoot, rod, first), (aside / heading).imag) * heading
+    return complex(_step_ahead(shoot, rod, first, bool(crown)), (aside / heading).imag) * heading
 
 
 def runs_on(shoot: ShootMap, rod: Points) -> bool:
@@ -90,11 +93,12 @@ def completed(shoot: ShootMap, rod: Points) -> Points:
     return ending_at(rod, rod[-1] + ahead * end_heading(rod))
 
 
-def _step_ahead(shoot: ShootMap, rod: Points, first: End) -> float:
+def _step_ahead(shoot: ShootMap, rod: Points, first: End, crowned: bool) -> float:
     """Return pixels to move along the stem: a share of the error, larger for surer signs."""
     end = end_of(shoot, rod)
     # Where the tip began between two leaves, as on a sunflower seedling, it must stay there.
-    node = first.fork if first.paired and (first.fork or 0) > -2.5 * shoot.look.width else None
+    at_node = first.paired and not crowned and (first.fork or 0) > -2.5 * shoot.look.width
+    node = first.fork if at_node else None
     turns = np.abs(np.angle((rod[16:] - rod[14:-2]) / (rod[14:-2] - rod[11:-5])))
     if node is not None and turns.max() > KINK_RADIANS:  # The rod has turned into a leaf.
         return -0.3 * float(abs(rod[-1] - rod[14 + turns.argmax()]))
