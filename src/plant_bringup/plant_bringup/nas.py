@@ -3,8 +3,9 @@
 import errno
 import hashlib
 import os
+import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from plant_core.files import whole_file, write_whole
 from plant_core.runs import RunFolder
 
 NAME_FILE = "nas_folder.txt"
+PHOTO_NAME = re.compile(r"[0-9]{6}\.jpg")
 CHUNK_BYTES = 1 << 20
 
 
@@ -24,7 +26,7 @@ class NasCopy:
     def __init__(self, folder: RunFolder, nas: Path) -> None:
         self._folder = folder
         self._versions: dict[Path, tuple[int, int]] = {}
-        self._photos_there: set[str] = set()
+        self._photos_there = 0
         name_file = folder.path / NAME_FILE
         if not name_file.exists():
             # Two runs often share a name, and neither may overwrite the other.
@@ -34,17 +36,20 @@ class NasCopy:
 
     def backlog(self) -> int:
         """Return how many photos wait, without touching the NAS."""
-        return len(_names_in(self._folder.photos) - self._photos_there)
+        return (_frames_in(self._folder.photos) & ~self._photos_there).bit_count()
 
     def copy(self, on_progress: Callable[[], None]) -> None:
         """Copy what is new or changed, or raise OSError."""
         # Never the NAS folder itself: if that is gone, the share is not mounted.
         self.destination.mkdir(exist_ok=True)
         photos = self._folder.photos
-        self._photos_there = _names_in(self._copy_of(photos))
-        for name in sorted(_names_in(photos) - self._photos_there):
-            _copy_verified(photos / name, self._copy_of(photos / name), on_progress)
-            self._photos_there.add(name)
+        self._photos_there = _frames_in(self._copy_of(photos))
+        waiting = _frames_in(photos) & ~self._photos_there
+        for frame in range(waiting.bit_length()):
+            if waiting >> frame & 1:
+                photo = self._folder.photo(frame)
+                _copy_verified(photo, self._copy_of(photo), on_progress)
+                self._photos_there |= 1 << frame
         # The bag grows by gigabytes, so it goes once, at the end.
         for folder in (self._folder.path, *[self._folder.bag] * self._folder.finished):
             for file in filter(Path.is_file, map(folder.joinpath, sorted(_names_in(folder)))):
@@ -71,12 +76,16 @@ class NasCopy:
         return self.destination / path.relative_to(self._folder.path)
 
 
-def _names_in(folder: Path) -> set[str]:
+def _names_in(folder: Path) -> Iterator[str]:
     """Leave out hidden files, which are still being written."""
-    if not folder.is_dir():
-        return set()
-    with os.scandir(folder) as entries:
-        return {entry.name for entry in entries if not entry.name.startswith(".")}
+    if folder.is_dir():
+        with os.scandir(folder) as entries:
+            yield from (entry.name for entry in entries if not entry.name.startswith("."))
+
+
+def _frames_in(folder: Path) -> int:
+    """Return one bit for each photo's frame, as sets of names would grow through a long run."""
+    return sum(1 << int(name[:6]) for name in _names_in(folder) if PHOTO_NAME.fullmatch(name))
 
 
 def _copy_verified(source: Path, copy: Path, on_progress: Callable[[], None]) -> None:

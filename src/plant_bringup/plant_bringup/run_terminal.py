@@ -6,6 +6,12 @@ from plant_bringup import terminal
 from plant_bringup.running import carry_out
 from plant_bringup.setups import Setup
 
+LENGTHS = {
+    "Hold error": "hold_error_cm",
+    "Path error": "path_error_cm",
+    "Least gap to an obstacle": "clearance_cm",
+}
+
 
 def run_in_terminal(
     out: Path, setup: Setup, namespace: str, as_json: bool, steps: int | None = None
@@ -24,10 +30,10 @@ def run_in_terminal(
         return
     print(f"{summary['steps']} steps in {summary['duration_min'] / 60:.1f} hours of plant time")
     if summary["targets"]:
-        hold = summary["hold_error_cm"]
-        print(
-            f"Reached {summary['reached']} of {summary['targets']} targets: "
-            f"F1 {summary['f1']:.2f}, F2 {summary['f2']:.2f}"
-            + ("" if hold is None else f", hold error {10 * hold:.1f} mm")
-        )
+        print("Reached {reached} of {targets} targets: F1 {f1:.2f}, F2 {f2:.2f}".format(**summary))
+    for name, key in LENGTHS.items():
+        if summary[key] is not None:
+            print(f"{name}: {10 * summary[key]:.1f} mm")
+    if summary["touched"]:
+        print("The stem touched an obstacle")
     print(folder.report_file if folder.report_file.exists() else out)

@@ -49,6 +49,11 @@ class TipTables:
     def rise_cm(self) -> float:
         return self.ceiling_cm - self.start_cm[1]
 
+    def has_seen(self, point_cm: Point) -> bool:
+        """Whether the tracks' tips had been this high, and this far out by that height."""
+        left, right = self.span_cm[cell(point_cm[1], self.corner_cm[1], len(self.span_cm))]
+        return bool(point_cm[1] <= self.ceiling_cm and left <= point_cm[0] <= right)
+
     def at(self, right: bool, x: float, y: float) -> list[float]:
         _, rows, columns = self.covered.shape
         row, column = cell(y, self.corner_cm[1], rows), cell(x, self.corner_cm[0], columns)

@@ -207,7 +207,10 @@ class RunFolder:
         return {name: NodeHealth(**fields) for name, fields in nodes.items()}
 
     def summary(self) -> dict[str, Any]:
-        return dict(json.loads(self.summary_file.read_bytes()))
+        try:
+            return dict(json.loads(self.summary_file.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise GrowboxError(f"{self.summary_file} is damaged; copy the run again") from error
 
 
 def step_columns(rig: Rig) -> list[str]:

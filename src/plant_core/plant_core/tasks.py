@@ -12,7 +12,7 @@ from plant_core.geometry import Point
 from plant_core.tables import column_key, has_columns, read_table
 
 MOST_ROWS = 2000
-FARTHEST_CM = 300.0
+FARTHEST_CM = 120.0
 MOST_SINKING_CM = 1.0
 
 

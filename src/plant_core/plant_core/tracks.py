@@ -68,6 +68,8 @@ class Track:
 
 def write_track(path: Path, rows: Iterable[TrackRow]) -> None:
     """Write rows as they come, so that a long track is never held in memory."""
+    if path.suffix.lower() in (".xlsx", ".xls"):
+        raise GrowboxError(f"{path} would hold CSV; end --out in .csv, which Excel opens")
     with (
         whole_file(path, keep_earlier=True) as partial,
         partial.open("w", encoding="utf-8", newline="") as file,

@@ -59,6 +59,8 @@ class Run:
         # How targets went depends on the tips alone, so the run's own controller is not needed.
         self._pilot = Pilot(Steering(Rule(self.rig), self.task, self.rig, self._generated_target))
         self.refresh()
+        if self.finished and len(self.steps) < self.folder.summary().get("steps", 0):
+            raise GrowboxError(f"{self.folder.steps_file} is cut off; copy the run again")
 
     @property
     def restarted(self) -> bool:

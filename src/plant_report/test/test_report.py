@@ -185,6 +185,13 @@ def test_bad_input_is_one_line_and_nothing_is_lost(start_run, tmp_path):
         write_report([run.path], out)
 
 
+def test_a_half_copied_run_is_not_scored(start_run):
+    run = start_run().advance(10)
+    run.folder.summary_file.write_text('{"steps": 600}')
+    with pytest.raises(GrowboxError, match=r"steps\.csv is cut off"):
+        Run(run.path)
+
+
 def test_the_report_loads_no_heavy_library(start_run, model_file):
     run = start_run(photos=True).advance(2)
     command = ["-X", "importtime", "-m", "plant_bringup", "report", run.path, "--model", model_file]

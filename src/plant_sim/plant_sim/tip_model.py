@@ -9,12 +9,12 @@ from plant_controller.tip_tables import CELL_CM, TipTables
 from plant_core.errors import GrowboxError
 from plant_core.geometry import PAPER_PX_PER_CM, Floats
 from plant_core.rig import Rig
+from plant_core.tasks import FARTHEST_CM
 from plant_core.tracks import Track
 
 WINDOW_CELLS = round(200 / PAPER_PX_PER_CM / CELL_CM)
 NEAREST_CELLS = round(12 / PAPER_PX_PER_CM / CELL_CM)
 FEWEST_MOVES = 30
-FARTHEST_CM = 120.0
 WHOLE_SHARE = 0.9
 STRAY_SHARE = 0.02
 CEILING_SHARE = 0.95

@@ -45,6 +45,8 @@ def evolve(
     )
     with terminal.progress("Evolving", evolution.generations) as show:
         origin = evolution.run(out, show).origin
+    if origin.score < origin.rule_score - 0.01:
+        terminal.note("rule does better on this model; steer with rule, or fit more tracks")
     if as_json:
         terminal.print_json({"controller": str(out), **origin.model_dump(exclude={"best", "mean"})})
         return

@@ -73,6 +73,11 @@ def plan(
 
     if fitted.memory is None:
         terminal.note(f"{model} knows neither lag nor stem length, so its chances are rough")
+    for index, target in enumerate(task.targets):
+        if not fitted.tables.has_seen(target.point_cm):
+            terminal.note(
+                f"{label(index, target)} lies beyond the tracks, so its chance is a guess"
+            )
     ahead = [point for point in task.path_cm if point[1] >= reach.y_cm[0]]
     hardest = min(ahead, key=reach.at, default=None)
     if as_json:

@@ -44,7 +44,9 @@ class Timelapse:
                     time.sleep(0.1)
                 encoder.kill()
             if encoder.returncode or not out.exists():
-                raise GrowboxError("no time-lapse could be made of this run's photos")
+                raise GrowboxError(
+                    "this run has no photos for a time-lapse; a simulation needs --render"
+                )
             return out.read_bytes()
 
 
