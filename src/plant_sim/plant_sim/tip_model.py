@@ -91,7 +91,7 @@ def coverage_text(tables: TipTables) -> str:
         f"{tables.tracks} track{'s' * (tables.tracks != 1)}: {left_moves} moves under {left} and "
         f"{right_moves} under {right}{', mirrored about the stem base' * tables.mirrored}.",
         f"The data covers heights of {tables.start_cm[1]:.1f} to {tables.ceiling_cm:.1f} cm and "
-        f"x from {low:.1f} to {high:.1f} cm. Generated targets stay in there.",
+        f"x from {low:.1f} to {high:.1f} cm. Generated targets go no higher or wider.",
         f"The tip rises {tables.growth_cm_min * 600:.1f} mm/h, and at half height it moves "
         f"{abs(pull_mm_h):.1f} mm/h {'towards' if pull_mm_h > 0 else 'away from'} the lit lamp.",
     ]
