@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
 from launch.event_handlers import OnProcessExit, OnProcessStart, OnShutdown
 from launch_ros.actions import Node
 
-from launch import LaunchDescription
 from plant_bringup.forewarning import forewarn
 from plant_bringup.graph import graph
 from plant_bringup.isolation import CONFIG, check_namespace, run_environment
