@@ -65,7 +65,7 @@ def test_senseless_edits_are_refused_with_a_reason(start_run, serve):
         response = ask(url, "/targets", "POST", body, JSON)
         assert (response.status, reason in response.text) == (400, True)
     assert ask(url, "/targets", "POST", " " * 5000 + POINT, JSON).status == 413
-    assert "ended already" in ask(url, "/targets/0", "DELETE").text
+    assert "has ended" in ask(url, "/targets/0", "DELETE").text
     run.advance()
     assert "has finished" in ask(url, "/targets", "POST", POINT, JSON).text
     assert run.folder.pending() == []
@@ -201,7 +201,7 @@ def test_the_csv_never_ends_in_half_a_row(start_run, serve):
 
 
 def test_a_run_without_photos_has_no_time_lapse(start_run, serve):
-    assert "no time-lapse" in ask(serve(start_run().advance(2).path), "/timelapse.webm").text
+    assert "no photos" in ask(serve(start_run().advance(2).path), "/timelapse.webm").text
 
 
 def test_the_command_listens_on_loopback_and_stops_quietly(start_run):
