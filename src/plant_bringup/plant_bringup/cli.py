@@ -4,6 +4,7 @@ import gc
 import importlib
 import io
 import logging
+import os
 import sys
 from typing import NoReturn
 
@@ -42,6 +43,8 @@ def build_app(verbs: tuple[str, ...] = VERBS) -> typer.Typer:
 
 
 def main() -> None:
+    # All matrices here are small, and OpenBLAS's idle threads would spin on the other cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.getLogger("growbox").addHandler(logging.StreamHandler())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace", line_buffering=True)

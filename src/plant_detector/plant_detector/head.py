@@ -51,7 +51,9 @@ class Head:
         window = shoot.patch.read(shoot.solid, rod[-1] + step * WINDOW)
         views = sliding_window_view(window, VIEW.shape).reshape(MOVES.size, -1)
         spread = np.maximum((views * views) @ WEIGHTS - (views @ WEIGHTS) ** 2, 0)
-        each = self._templates.reshape(-1, VIEW.size) @ views.T
+        # A row of moves at a time, as OpenBLAS would wake its threads for the whole product.
+        rows = views.reshape(*MOVES.shape, -1) @ self._templates.reshape(-1, VIEW.size).T
+        each = rows.reshape(MOVES.size, -1).T
         each = each.reshape(-1, len(TILTS), MOVES.size).max(axis=1) / np.sqrt(spread + FLAT)
         last, mean, first, likest = each[0], each[1], each[2], each[2:].max(axis=0)
         likeness = (0.35 * last + 0.3 * mean + 0.1 * first + 0.25 * likest).reshape(MOVES.shape)
