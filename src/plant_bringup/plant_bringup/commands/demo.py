@@ -25,7 +25,7 @@ def demo(
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Run the whole method on virtual beans, in about a minute.
+    """Run the whole method on virtual beans, in under a minute.
 
     Six beans are photographed and tracked, a model is fitted and a controller evolved. It then
     steers a new bean through the paper's three targets over ROS topics, and so does rule.
