@@ -53,8 +53,8 @@ def run_environment(settings: RunSettings | None = None) -> Iterator[dict[str, s
     # One thread each: the nodes' arrays are small, and every idle thread costs memory.
     environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     if settings and settings.mode == "real":
-        # glibc would otherwise keep the memory of every large frame that has been freed.
-        environment |= {"MALLOC_MMAP_THRESHOLD_": str(1 << 20), "MALLOC_ARENA_MAX": "1"}
+        # glibc would otherwise keep the memory of every large array that has been freed.
+        environment |= {"MALLOC_MMAP_THRESHOLD_": str(1 << 17), "MALLOC_ARENA_MAX": "1"}
     if settings and settings.open_network:
         environment.pop("ROS_LOCALHOST_ONLY", None)
         environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET"
