@@ -21,8 +21,7 @@ from plant_core.errors import GrowboxError
 from plant_core.frames import Picture
 from plant_core.geometry import Floats
 from plant_core.rig import Lamp, Rig, load_rig
-from plant_detector import make_detector
-from plant_detector.backgrounds import read_backgrounds
+from plant_detector import detector_for
 
 # In grey levels, averaged over a third of the picture, which leaves hardly any noise.
 LEAST_BRIGHTENING = 1.0
@@ -168,11 +167,7 @@ def _sides(photo: Photo) -> Floats:
 
 def _plant(bench: Bench) -> str:
     rig, lamp = bench.rig, bench.rig.lamp_names[0]
-    folder = rig.detector.backgrounds
-    backgrounds = read_backgrounds(folder, rig.lamp_names) if folder else None
-    detector = make_detector(
-        rig.camera.anchor_px, rig.detector.tip_px, rig.detector.method, backgrounds
-    )
+    detector = detector_for(rig, rig.detector.tip_px)
     seen = detector.detect_jpeg(bench.photo(lamp).jpeg, lamp).row(0, 0.0, lamp, rig.view)
     if seen.tip_cm is None:
         raise DoubtError(

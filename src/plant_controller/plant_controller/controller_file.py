@@ -4,21 +4,18 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from plant_core.errors import GrowboxError
 from plant_core.files import read_limited, write_whole
+from plant_core.tasks import Frozen
 
 FORMAT = "growbox-controller"
 VERSION = 1
 LIMIT_MB = 20
 
 
-class Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Origin(Stored):
+class Origin(Frozen):
     model: str
     model_sha256: str
     method: str
@@ -36,7 +33,7 @@ class Origin(Stored):
     mean: list[float]
 
 
-class ControllerFile(Stored):
+class ControllerFile(Frozen):
     format: str = FORMAT
     version: int = VERSION
     kind: str

@@ -6,10 +6,10 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from plant_controller.controller_file import Stored
 from plant_controller.dynamics import DRIFT_MIN, Curves, Shoot, fading
 from plant_controller.model_file import Arrays, memory_arrays
 from plant_core.geometry import Floats
+from plant_core.tasks import Frozen
 
 TRAITS = Shoot._fields[8:17]
 """The positive fields of a shoot, which vary from plant to plant by factors."""
@@ -21,7 +21,7 @@ Positive = Annotated[float, Field(ge=1e-9, le=1e5)]
 Curve = Annotated[tuple[Positive, ...], Field(min_length=2, max_length=32)]
 
 
-class Noise(Stored):
+class Noise(Frozen):
     """Standard deviations of what the model cannot foresee."""
 
     tip_cm: Positive
@@ -41,7 +41,7 @@ class Noise(Stored):
         return self.jitter * minutes**0.5, self.drift * drift**0.5, sway**0.5
 
 
-class MemoryModel(Stored):
+class MemoryModel(Frozen):
     sides: tuple[str, str]
     plants: int = Field(gt=0)
     knots_cm: Curve

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from plant_controller.base import Controller, require_finite
-from plant_controller.controller_file import ControllerFile, Stored
+from plant_controller.controller_file import ControllerFile
 from plant_core.geometry import Point, Shares
 from plant_core.rig import Rig
+from plant_core.tasks import Frozen
 
 INPUT_NAMES = ("tip x", "tip y", "target x", "target y", "bias")
 INPUTS = OUTPUT = len(INPUT_NAMES)
@@ -82,7 +83,7 @@ def wire(numbers: NDArray[Any], links: NDArray[Any]) -> tuple[NDArray[Any], NDAr
 Size = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
-class Scaling(Stored):
+class Scaling(Frozen):
     middle_y_cm: Size
     per_cm: Size
 
@@ -90,7 +91,7 @@ class Scaling(Stored):
         return np.float32(self.middle_y_cm), np.float32(self.per_cm)
 
 
-class Network(Stored):
+class Network(Frozen):
     """A controller file's policy of the kind `network`."""
 
     scaling: Scaling

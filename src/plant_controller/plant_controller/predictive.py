@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from plant_controller import planning
 from plant_controller.arithmetic import Number
 from plant_controller.base import Controller, require_finite
-from plant_controller.controller_file import ControllerFile, Stored
+from plant_controller.controller_file import ControllerFile
 from plant_controller.dynamics import Posture
 from plant_controller.estimator import Belief, Estimator, Trust
 from plant_controller.memory import MemoryModel
@@ -16,13 +16,14 @@ from plant_controller.model_file import as_damage, read_arrays
 from plant_controller.planning import Style
 from plant_core.geometry import Point, Shares
 from plant_core.rig import Rig
+from plant_core.tasks import Frozen
 
 KIND = "predictive"
 
 Factor = Annotated[float, Field(gt=0, le=100)]
 
 
-class Policy(Stored):
+class Policy(Frozen):
     """A controller file's policy of the kind `predictive`."""
 
     trust: dict[str, Factor]

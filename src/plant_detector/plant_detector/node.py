@@ -11,8 +11,7 @@ from plant_core.node import GrowboxNode, run_node
 from plant_core.sender import SightingPublisher
 from plant_core.sightings import Sighting
 from plant_core.tracks import TrackRow
-from plant_detector import make_detector
-from plant_detector.backgrounds import read_backgrounds
+from plant_detector import detector_for
 from plant_detector.detection import UNREADABLE
 from plant_detector.overlay import draw_overlay
 
@@ -20,15 +19,10 @@ from plant_detector.overlay import draw_overlay
 class DetectorNode(GrowboxNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("detector", **options)
-        chosen = self.rig.detector
-        tip_px, self._frame = chosen.tip_px, 0
+        tip_px, self._frame = self.rig.detector.tip_px, 0
         for step in self.folder.each_step(self.rig) if self.folder else ():
             tip_px, self._frame = step.seen.tip_px or tip_px, self._frame + 1
-        place = chosen.backgrounds
-        backgrounds = read_backgrounds(place, self.rig.lamp_names) if place else None
-        self._detector = make_detector(
-            self.rig.camera.anchor_px, tip_px, chosen.method, backgrounds
-        )
+        self._detector = detector_for(self.rig, tip_px)
         self._lamp = ""
         self._last: Sighting | None = None
         self._undrawn: tuple[bytes, TrackRow, int] | None = None

@@ -52,7 +52,8 @@ def demo(
     }
     write_report([folder.path for folder in runs.values()], report, model)
 
-    scores = {name: {key: run.summary()[key] for key in SCORES} for name, run in runs.items()}
+    summaries = {name: run.summary() for name, run in runs.items()}
+    scores = {name: {key: its[key] for key in SCORES} for name, its in summaries.items()}
     if as_json:
         terminal.print_json({**scores, "report": str(report)})
         return

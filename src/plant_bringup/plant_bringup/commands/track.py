@@ -1,6 +1,5 @@
 """growbox track"""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -10,7 +9,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from plant_bringup import terminal
-from plant_bringup.commands.options import AsJson, RigFile
+from plant_bringup.commands.options import AsJson, RigFile, check_positive, parse_point
 from plant_core.errors import GrowboxError
 
 
@@ -65,9 +64,8 @@ def track(
     from plant_detector.overlay import overlay_files
     from plant_detector.tracking import track_frames
 
-    for option, value in (("--px-per-cm", px_per_cm), ("--interval", interval)):
-        if value is not None and not 0 < value < math.inf:
-            raise GrowboxError(f"{option} is {value:g}; give a number above 0")
+    check_positive("--px-per-cm", px_per_cm)
+    check_positive("--interval", interval)
     if out.suffix.lower() in (*PHOTO_KINDS, *VIDEO_SUFFIXES):
         raise GrowboxError(f"{out} names a picture or a video; give --out a .csv name")
     box = load_rig(rig)
@@ -129,10 +127,7 @@ def _print_summary(statuses: Counter[str], out: Path, pictures: list[Path]) -> N
 
 
 def _pixel(option: str, text: str, size: tuple[int, int]) -> tuple[float, float]:
-    try:
-        x, y = map(float, text.strip("()[] ").split(","))
-    except ValueError:
-        raise GrowboxError(f"{option} is {text!r}; give pixels as X,Y, like 362,336") from None
+    x, y = parse_point(option, text)
     if not (0 <= x <= size[0] and 0 <= y <= size[1]):
         frame = "{}×{}".format(*size)
         raise GrowboxError(f"{option} {text} is outside the {frame} frame; count from its top left")
