@@ -29,6 +29,16 @@ def run(box, tmp_path):
 
 
 @pytest.fixture
+def small_box_run(tmp_path):
+    """A run on the box that the stored format-1 run was made on."""
+    camera = {"width": 160, "height": 120, "anchor_px": [80, 105], "px_per_cm": 17}
+    with closing(FakeBox(camera)) as box:
+        run = BoxRun(box, tmp_path)
+        yield run
+        run.cut_power()
+
+
+@pytest.fixture
 def hook(tmp_path):
     """A webhook on this machine, and the file that holds its URL."""
 
