@@ -14,7 +14,8 @@ from pathlib import Path
 from plant_controller.base import Rule
 from plant_controller.steering import Steering
 from plant_core.rig import Rig
-from plant_core.runs import RunFolder, RunSettings, Step
+from plant_core.runs import RunFolder, RunSettings
+from plant_core.steps import Step
 from plant_core.tasks import Task
 from plant_core.tracks import TrackRow
 from plant_report.live.outlook import Forecaster

@@ -21,13 +21,13 @@ class NodeSpec:
         return self.module.partition(".")[0]
 
 
-def graph(folder: RunFolder) -> list[NodeSpec]:
-    """Return a run's nodes, with the one that begins each step last."""
+def graph(folder: RunFolder, **common: int) -> list[NodeSpec]:
+    """Return a run's nodes, with the one that begins each step last. All get `common`."""
     settings = folder.settings()
     real = settings.mode == "real"
 
     def node(name: str, module: str, **parameters: str | int | float | bool) -> NodeSpec:
-        return NodeSpec(name, module, {"run": str(folder.path.absolute()), **parameters})
+        return NodeSpec(name, module, {"run": str(folder.path.absolute()), **common, **parameters})
 
     # A simulation or a replay can be made again, so it need not wait for the disk at each step.
     nodes = [

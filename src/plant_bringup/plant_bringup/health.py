@@ -4,14 +4,16 @@ import json
 import time
 from collections.abc import Iterable
 
+from plant_core.faults import kind_of
 from plant_core.runs import NodeHealth
 
 STALE_S = 30.0
+STARTING = "starting"
 
 
 class Health:
     def __init__(self, names: Iterable[str], now: float) -> None:
-        starting = NodeHealth(level="warn", message="starting", heard_at=time.time())
+        starting = NodeHealth(level="warn", message=STARTING, heard_at=time.time())
         self.nodes = dict.fromkeys(names, starting)
         self._heard = dict.fromkeys(self.nodes, now)
 
@@ -19,7 +21,13 @@ class Health:
         """Take in a node's own word, and return whether it is news."""
         before = self.nodes[name]
         self.nodes[name], self._heard[name] = health, now
-        return (before.level, before.message) != (health.level, health.message)
+        return (before.level, kind_of(before.message)) != (health.level, kind_of(health.message))
+
+    def finish(self) -> None:
+        """A quick run may be over before a node has said anything. A fault stays on record."""
+        for name, node in self.nodes.items():
+            if node.level == "ok" or node.message == STARTING:
+                self.nodes[name] = NodeHealth(level="ok", message="finished", heard_at=time.time())
 
     def fall_silent(self, now: float) -> list[str]:
         """Mark the nodes that have been quiet for too long, and return those that are newly so."""

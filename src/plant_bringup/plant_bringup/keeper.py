@@ -1,4 +1,4 @@
-"""What looks after an unattended run: room on the disk, the NAS copy and the webhook."""
+"""What looks after an unattended run's files: room on the disk, and the NAS copy."""
 
 import math
 import shutil
@@ -6,8 +6,6 @@ import threading
 import time
 
 from plant_bringup.nas import NasCopy
-from plant_bringup.webhook import Webhook, read_url
-from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
 from plant_core.runs import RunFolder
 
@@ -15,35 +13,23 @@ COPY_EVERY_S = (1.0, 60.0)
 """Once a step, within these limits."""
 STALLED_S = 10.0
 BACKLOG_PHOTOS = 3
-QUIET_S = 1800.0
-"""A node that keeps failing and recovering is reported no more often than this."""
-FAULTS = ("error", "stale")
 
 
 class Keeper:
-    """No method but `finish` waits for the NAS or the network."""
+    """No method but `finish` waits for the NAS."""
 
     def __init__(self, folder: RunFolder, rig: Rig, speed: float = 1.0) -> None:
         self._folder = folder
         self._reserve = rig.storage.reserve_mb << 20
-        self._setup_problem = self._nas_problem = ""
-        self._webhook: Webhook | None = None
-        self._nas: NasCopy | None = None
-        self._told: dict[str, str] = {}
-        self._told_at: dict[tuple[str, str], float] = {}
+        self._nas_problem = ""
+        self._nas = None if rig.storage.nas is None else NasCopy(folder, rig.storage.nas)
         self._copy_every_s = min(max(rig.step_min * 60 / speed, COPY_EVERY_S[0]), COPY_EVERY_S[1])
         self._last_pass = threading.Event()
         self._copied_at = 0.0
         self._pass_began = math.inf
         self._copier = threading.Thread(target=self._copy_until_finished, daemon=True)
-        try:
-            if rig.storage.nas is not None:
-                self._nas = NasCopy(folder, rig.storage.nas)
-                self._copier.start()
-            if rig.alerts.webhook_file is not None:
-                self._webhook = Webhook(read_url(rig.alerts.webhook_file))
-        except (GrowboxError, OSError) as error:
-            self._setup_problem = str(error)
+        if self._nas is not None:
+            self._copier.start()
 
     def room_for(self, size: int) -> bool:
         """Photos give way before the disk is full, so that the steps can still be logged."""
@@ -58,24 +44,8 @@ class Keeper:
         return {
             "disk": "" if self.room_for(0) else "the disk is full, so photos are lost; make room",
             "nas": f"{backlog} photos wait for the NAS: {cause}" if behind else "",
-            "webhook": self._webhook.problem if self._webhook else "",
-            "setup": self._setup_problem,
+            "nas copy": self._nas.disagreement if self._nas else "",
         }
-
-    def notify(self, node: str, level: str, message: str) -> None:
-        """Take every status that is heard, and pass on the faults and their ends."""
-        # Counts in a message change while its fault stays the same.
-        fault = "".join(c for c in message if not c.isdigit()) if level in FAULTS else ""
-        if fault == self._told.get(node, ""):
-            return
-        now = time.monotonic()
-        if fault:
-            self._told_at = {key: at for key, at in self._told_at.items() if now - at < QUIET_S}
-            if (node, fault) in self._told_at:
-                return
-            self._told_at[node, fault] = now
-        self._told[node] = fault
-        self._send(node, level, message if fault else "working again")
 
     def finish(self) -> str:
         """Copy for as long as the NAS keeps taking data. Return what is left undone, if any."""
@@ -83,20 +53,9 @@ class Keeper:
         self._last_pass.set()
         while self._copier.is_alive() and time.monotonic() - self._copied_at < STALLED_S:
             self._copier.join(0.1)
-        undone = ""
         if self._copier.is_alive() or self._nas_problem:
-            undone = f"the NAS copy is not complete; copy {self._folder.path} yourself"
-        ending = "finished" if self._folder.finished else "stopped before its end"
-        news = "; ".join(filter(None, (f"{ending}, and the lamps are off", undone)))
-        self._send("run", "ok" if self._folder.finished and not undone else "error", news)
-        if self._webhook is not None:
-            self._webhook.flush(STALLED_S)
-        return undone
-
-    def _send(self, node: str, level: str, message: str) -> None:
-        if self._webhook is not None:
-            run = self._folder.path.resolve().name
-            self._webhook.send({"run": run, "node": node, "level": level, "message": message})
+            return f"the NAS copy is not complete; copy {self._folder.path} yourself"
+        return ""
 
     def _copy_until_finished(self) -> None:
         assert self._nas is not None

@@ -2,8 +2,13 @@
 
 import math
 import os
-from contextlib import ExitStack
+import signal
+import sys
+import time
+from contextlib import ExitStack, suppress
+from difflib import get_close_matches
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,17 +19,24 @@ from launch_ros.actions import Node
 
 from plant_bringup.forewarning import forewarn
 from plant_bringup.graph import graph
-from plant_bringup.isolation import CONFIG, check_namespace, run_environment
-from plant_bringup.preparing import Request, prepared, resolve
-from plant_bringup.processes import gives_up
-from plant_bringup.running import wrap_up
+from plant_bringup.isolation import CONFIG, check_namespace
+from plant_bringup.preparing import Request, resolve
+from plant_bringup.session import Session, session
 from plant_bringup.setups import Setup
 from plant_core.errors import GrowboxError
-from plant_core.runs import RunFolder
 
 Mode = Literal["sim", "real", "replay"]
 
 RESPAWN_S = 1.0
+WATCH_S = 0.5
+LAUNCHS_OWN = (
+    "launch-prefix",
+    "launch-prefix-filter",
+    "sigterm_timeout",
+    "sigkill_timeout",
+    "emulate_tty",
+)
+MISSPELT = 0.85
 SWITCHES = {
     "record": "Also write a rosbag2 bag",
     "rviz": "Open RViz with growbox's layout",
@@ -72,30 +84,55 @@ def _declare(name: str) -> DeclareLaunchArgument:
 
 
 def _start(mode: Mode, context: Any) -> list[Any]:
+    _refuse_unknown(mode, context)
     given = {name: _value(name, context.launch_configurations[name]) for name in ARGUMENTS[mode]}
     out, rviz, namespace = given.pop("output"), given.pop("rviz"), given.pop("namespace") or ""
     check_namespace(namespace)
     setup = _setup(mode, out, given)
     held = ExitStack()
-    folder = held.enter_context(prepared(out, setup))
-    environment = held.enter_context(run_environment(setup.settings))
+    started = held.enter_context(session(out, setup))
+    if (folder := started.folder).finished:
+        held.close()
+        return []
     forewarn(folder)
-    node = partial(Node, namespace=namespace or None, env=environment, output="screen")
-    nodes = [
+    node = partial(Node, namespace=namespace or None, env=started.environment, output="screen")
+    nodes = {
         node(
             package=spec.package,
             executable=spec.name,
-            parameters=[{**spec.parameters, "parent": os.getpid()}],
+            parameters=[spec.parameters],
             respawn=True,
             respawn_delay=RESPAWN_S,
-        )
-        for spec in graph(folder)
-    ]
-    actions = [*_Ending(folder, held, nodes).handlers(), *nodes]
+        ): spec.name
+        for spec in graph(folder, **started.watchdog.node_parameters)
+    }
+    supervisor = _Supervisor(started, held, nodes)
+    actions = [*supervisor.handlers(), *nodes]
+    if mode == "real":
+        supervisor.watch(context)
     if rviz:
         layout = ["-d", str(CONFIG / "growbox.rviz")]
         actions.append(node(package="rviz2", executable="rviz2", arguments=layout))
     return actions
+
+
+def _refuse_unknown(mode: Mode, context: Any) -> None:
+    """launch takes any name. Inside another launch file, others may be that file's own."""
+    ours = ARGUMENTS[mode]
+    this_file = Path(context.locals.current_launch_file_path)
+    is_outermost = any(
+        (before, word) == ("plant_bringup", this_file.name)
+        or Path(word).resolve() == this_file.resolve()
+        for before, word in pairwise(word for word in sys.argv if not word.startswith("-"))
+    )
+    typed = {word.partition(":=")[0] for word in context.argv}
+    for name in context.launch_configurations:
+        if name in (*ours, *LAUNCHS_OWN):
+            continue
+        close = get_close_matches(name, ours, 1, MISSPELT)
+        if close or (is_outermost and name in typed):
+            advice = f"did you mean {close[0]}?" if close else f"it takes {', '.join(ours)}"
+            raise GrowboxError(f"{this_file.name} has no argument {name}; {advice}")
 
 
 def _value(name: str, text: str) -> Any:
@@ -122,13 +159,15 @@ def _setup(mode: Mode, out: Path, given: dict[str, Any]) -> Setup:
     return resolve_replay(Replay(**given))[0]
 
 
-class _Ending:
-    """Shuts down when the run is finished or cannot start, and wraps up after the last node."""
+class _Supervisor:
+    """Kills nodes that hang, for launch to restart, and wraps up after the last node has gone."""
 
-    def __init__(self, folder: RunFolder, held: ExitStack, nodes: list[Any]) -> None:
-        self._folder, self._held, self._nodes = folder, held, nodes
-        self._first_count = folder.count()
-        self._running = 0
+    def __init__(self, started: Session, held: ExitStack, nodes: dict[Any, str]) -> None:
+        self._folder, self._watchdog = started.folder, started.watchdog
+        self._held, self._nodes = held, nodes
+        self._running: dict[str, tuple[int, float]] = {}
+        """Each node's process id, and when it began."""
+        self._hung: set[str] = set()
         self._ended = False
         self._failure: GrowboxError | None = None
 
@@ -141,19 +180,30 @@ class _Ending:
         )
         return [RegisterEventHandler(handler) for handler in handlers]
 
+    def watch(self, context: Any) -> None:
+        if self._ended:
+            return
+        self._watchdog.poll()
+        for name, (process_id, started_at) in self._running.items():
+            if self._watchdog.hangs(name, started_at):
+                self._hung.add(name)
+                with suppress(ProcessLookupError):
+                    os.kill(process_id, signal.SIGKILL)
+        context.asyncio_loop.call_later(WATCH_S, self.watch, context)
+
     def _started(self, event: Any, context: Any) -> None:
-        self._running += 1
+        self._running[self._nodes[event.action]] = event.pid, time.monotonic()
 
     def _exited(self, event: Any, context: Any) -> list[Any]:
-        self._running -= 1
+        del self._running[name := self._nodes[event.action]]
         if context.is_shutdown:
             self._end_if_all_stopped()
             return []
-        if gives_up(event.returncode, under_way=self._folder.count() > self._first_count):
-            self._failure = GrowboxError(
-                f"{event.process_name} could not start; see its line above"
-            )
+        if self._watchdog.gives_up(event.returncode):
+            self._failure = GrowboxError(f"The {name} node could not start; see its line above")
         elif not self._folder.finished:
+            self._watchdog.restarting(name, None if name in self._hung else event.returncode)
+            self._hung.discard(name)
             return []
         return [Shutdown(reason=str(self._failure or "the run is finished"))]
 
@@ -164,4 +214,3 @@ class _Ending:
         with self._held:
             if self._failure is not None:
                 raise self._failure  # Only an exception makes ros2 launch's own status non-zero.
-            wrap_up(self._folder)

@@ -7,7 +7,7 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image, JointState
 
 from plant_bringup import replaying
-from plant_bringup.bag_reading import Recorded, stamp_in
+from plant_bringup.bag_reading import Recorded
 from plant_core import messages, topics
 from plant_core.clock import Pace
 from plant_core.errors import GrowboxError
@@ -25,7 +25,10 @@ class PlayerNode(GrowboxNode):
             raise GrowboxError("The player needs a replay's folder; set its parameter run")
         self._run = self.folder
         playlist = replaying.Playlist.of(self.settings.bag, self.settings.topic)
-        self._lit = {stamp_in(m.data): m.data for m in playlist.messages("lights/state")}
+        states = (
+            deserialize_message(m.data, JointState) for m in playlist.messages("lights/state")
+        )
+        self._lit = {messages.stamp_of(state): state for state in states}
         # On resuming, the last logged step is sent once more.
         self._rest = islice(playlist.play(), max(0, self._run.count() - 1), None)
         self._stamp_ns: int | None = None

@@ -19,8 +19,9 @@ from plant_core import messages, topics
 from plant_core.errors import GrowboxError
 from plant_core.files import write_whole
 from plant_core.node import GrowboxNode, run_node
-from plant_core.runs import FORMAT, NodeHealth, Step
-from plant_core.sightings import NO_PHOTO
+from plant_core.runs import FORMAT, NodeHealth
+from plant_core.sightings import WITHOUT_PHOTO
+from plant_core.steps import Step
 from plant_core.topics import Topic
 
 LEVELS: dict[bytes, Literal["ok", "warn"]] = {b"\x00": "ok", b"\x01": "warn"}
@@ -29,6 +30,8 @@ REMEMBERED_STEPS = 8
 HEALTH_EVERY_S = 5.0
 LINGER_S = (0.1, 3.0)
 """How long the end waits for the last messages: at least, and at most."""
+LAST_ALERT_S = 3.0
+RUNNER_GONE = "the runner was killed, so nothing lights the plant; start the run again"
 
 
 class RecorderNode(GrowboxNode):
@@ -48,10 +51,12 @@ class RecorderNode(GrowboxNode):
         self._state_ns = 0
         self._result: tuple[float, dict[str, Any]] | None = None
         self._saved = self.publisher(topics.SAVED)
-        self._keeper = self._bag = None
+        self._keeper = self._alerts = self._bag = None
         if self._settings.mode == "real":
+            from plant_bringup.alerts import Alerts
             from plant_bringup.keeper import Keeper
 
+            self._alerts = Alerts(self._run.path, self.rig)
             self._keeper = Keeper(self._run, self.rig, self._settings.speed or 1.0)
         setup = String(data=setup_of(self._run).model_dump_json())
         self.publisher(topics.SETUP).publish(setup)
@@ -74,17 +79,28 @@ class RecorderNode(GrowboxNode):
     def tick(self) -> None:
         now = time.monotonic()
         for name in self._health.fall_silent(now):
-            self._tell_of(name)
-        if self._keeper is not None:
+            self.events.add("fault", f"{name}: silent")
+            self._health_due = 0.0
+        if self._keeper is not None and self._alerts is not None:
             for subject, problem in self._keeper.problems().items():
                 self.fault_if(subject, problem)
+            self.fault_if("webhook", self._alerts.problem)
             for name, health in self._health.nodes.items():
-                self._keeper.notify(name, health.level, health.message)
+                self._alerts.status(name, health.level, health.message)
         if now >= self._health_due:
             self._write_health()
         self._flush_bag()
 
     def close(self) -> None:
+        self._close_bag()
+        if self._alerts is not None:
+            if self.orphaned and not self._run.finished:
+                self.events.add("fault", RUNNER_GONE)
+                self._alerts.send("run", "error", RUNNER_GONE)
+            self._alerts.flush(LAST_ALERT_S)
+        super().close()
+
+    def _close_bag(self) -> None:
         if self._bag is not None:
             with self._writing("the bag"):
                 self._bag.close()
@@ -130,7 +146,7 @@ class RecorderNode(GrowboxNode):
                 continue
             seen = self._steps[stamp_ns].seen
             file, data = self._run.photo(seen.frame), self._photos.pop(stamp_ns, None)
-            if self._settings.photos and seen.status != NO_PHOTO and not file.exists():
+            if self._settings.photos and seen.status not in WITHOUT_PHOTO and not file.exists():
                 if data is None:
                     continue
                 self._save_photo(file, data)
@@ -156,19 +172,12 @@ class RecorderNode(GrowboxNode):
             if namespace != self.get_namespace().rstrip("/") or name not in self._health.nodes:
                 continue
             level = LEVELS.get(status.level, "error")
-            before = self._health.nodes[name].level
             health = NodeHealth(level=level, message=status.message, heard_at=time.time())
-            if self._health.hear(name, health, time.monotonic()) and level != before:
+            if self._health.hear(name, health, time.monotonic()):
                 self._record(topics.DIAGNOSTICS, serialize_message(message))
-                self._tell_of(name)
-
-    def _tell_of(self, name: str) -> None:
-        health = self._health.nodes[name]
-        if health.level in ("error", "stale"):
-            self.log_event("fault", f"{name}: {health.message}")
-            if self._keeper is not None:
-                self._keeper.notify(name, health.level, health.message)
-        self._health_due = 0.0
+                self._health_due = 0.0
+                if self._alerts is not None:
+                    self._alerts.status(name, level, status.message)
 
     def _write_health(self) -> None:
         self._health_due = time.monotonic() + HEALTH_EVERY_S
@@ -188,7 +197,8 @@ class RecorderNode(GrowboxNode):
         all_saved = self._saved_ns == next(reversed(self._steps), None)
         if not all_saved and time.monotonic() - heard_at < LINGER_S[1]:
             return
-        self.close()
+        self._close_bag()
+        self._health.finish()
         self._write_health()
         about = self._settings.model_dump(include={"mode", "controller", "plant", "seed"})
         with self._writing("the summary"):

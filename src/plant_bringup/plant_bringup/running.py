@@ -3,13 +3,15 @@
 import logging
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from plant_bringup.forewarning import forewarn
 from plant_bringup.graph import graph
-from plant_bringup.isolation import check_namespace, require_ros, run_environment
-from plant_bringup.preparing import Request, prepared, resolve
+from plant_bringup.isolation import check_namespace, require_ros
+from plant_bringup.preparing import Request, resolve
 from plant_bringup.processes import apart, supervise, together
+from plant_bringup.session import session
 from plant_bringup.setups import Setup
 from plant_core.errors import GrowboxError
 from plant_core.runs import RunFolder
@@ -31,35 +33,19 @@ def carry_out(
     out: Path, setup: Setup, on_progress: Progress, namespace: str = "", *, warn: bool = False
 ) -> RunFolder:
     check_namespace(namespace)
-    with run_environment(setup.settings) as environment, prepared(out, setup) as folder:
+    with session(out, setup) as started:
+        folder, common = started.folder, started.watchdog.node_parameters
         if warn:
             forewarn(folder)
         if setup.settings.mode == "real":
-            processes = apart(folder, graph(folder), namespace)
+            processes = apart(folder, graph(folder, **common), namespace)
         else:
-            processes = together(folder, namespace)
-        supervise(folder, processes, environment, _Onlooker(folder, on_progress).look)
-        wrap_up(folder)
+            processes = together(folder, common, namespace)
+        onlooker = _Onlooker(folder, on_progress)
+        supervise(folder, processes, started.environment, started.watchdog, onlooker.look)
     if not folder.finished:
         raise KeyboardInterrupt
     return folder
-
-
-def wrap_up(folder: RunFolder) -> None:
-    """After the nodes have stopped: the report, the last copy to the NAS and the last word."""
-    if folder.finished:
-        try:
-            from plant_report import write_report
-
-            write_report([folder.path], folder.report_file)
-        except Exception as error:
-            log.warning("The run is whole, but has no report (%s); try growbox report", error)
-    settings = folder.settings()
-    if settings.mode == "real":
-        from plant_bringup.keeper import Keeper
-
-        if undone := Keeper(folder, settings.rig).finish():
-            log.warning("%s", undone)
 
 
 class _Onlooker:
@@ -75,6 +61,11 @@ class _Onlooker:
         # A living plant is steered on regardless; anything else can wait for room.
         if not self._real and shutil.disk_usage(self._folder.path).free < LEAST_ROOM:
             raise GrowboxError(f"{self._folder.path} is on a full disk; make room, then resume")
+        # Neither a log that was damaged nor a terminal that has gone is a reason to stop.
+        with suppress(GrowboxError, OSError):
+            self._tell_news()
+
+    def _tell_news(self) -> None:
         logs = (self._folder.steps_file, self._folder.events_file)
         steps, events = (file.stat().st_size if file.exists() else 0 for file in logs)
         if steps != self._sizes[0]:

@@ -58,9 +58,9 @@ class Webhook:
             self._waiting.append(news)
             self._changed.notify_all()
 
-    def flush(self, timeout_s: float) -> None:
+    def flush(self, timeout_s: float) -> bool:
         with self._changed:
-            self._changed.wait_for(lambda: not self._waiting, timeout_s)
+            return self._changed.wait_for(lambda: not self._waiting, timeout_s)
 
     def _deliver(self) -> None:
         pause_s = RETRY_S[0]

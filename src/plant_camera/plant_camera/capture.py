@@ -6,6 +6,8 @@ import subprocess
 import sys
 import threading
 import time
+import zlib
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +17,11 @@ from plant_core.rig import Camera, Exposure, Flash
 
 START_S = 60
 POLL_S = 0.1
+BUFFERS = 8
+"""A driver that has stopped may go on handing out any of its last frames."""
+MOST_REPEATS = 3
+"""A video may repeat a frame or two. A sensor's noise never does."""
+RESTART_EVERY = 12
 
 
 class FootageEndedError(GrowboxError):
@@ -91,6 +98,27 @@ class Capture:
             self.close()
             raise reply
         return reply
+
+
+class FreezeCheck:
+    """Notices a camera that gives old photos again, and restarts it now and then."""
+
+    def __init__(self, capture: Capture) -> None:
+        self._capture = capture
+        self._checksums: deque[int] = deque(maxlen=BUFFERS)
+        self._repeats = 0
+
+    def check(self, photo: Photo) -> None:
+        checksum = zlib.crc32(photo.jpeg)
+        self._repeats = self._repeats + 1 if checksum in self._checksums else 0
+        self._checksums.append(checksum)
+        if self._repeats > MOST_REPEATS:
+            if self._repeats % RESTART_EVERY == MOST_REPEATS + 1:
+                self._capture.close()
+            raise GrowboxError(
+                f"The last {self._repeats} photos are identical to earlier ones, so the camera "
+                "is frozen or in the dark; check it and the flash"
+            )
 
 
 def flash_photo(

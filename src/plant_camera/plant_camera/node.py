@@ -5,18 +5,19 @@ import queue
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from std_srvs.srv import SetBool
 
-from plant_camera.capture import Capture, FootageEndedError, check_size, flash_photo
+from plant_camera.capture import Capture, FootageEndedError, FreezeCheck, check_size, flash_photo
 from plant_core import topics
 from plant_core.clock import RunClock
 from plant_core.errors import GrowboxError
 from plant_core.node import GrowboxNode, run_node
 from plant_core.runs import Event
 from plant_core.sender import StepSender
-from plant_core.sightings import NO_PHOTO, Sighting
+from plant_core.sightings import NO_PHOTO, OUTAGE, Sighting
 
 FLASH_TRIES = 10
 FLASH_REPLY_S = 0.5
@@ -67,12 +68,21 @@ class CameraNode(GrowboxNode):
         self._check_settings()
         speed = self.settings.speed if self.settings else None
         clock_file = self.folder.clock_file if self.folder else None
-        self._steps = RunClock(clock_file, self.rig.step_min, speed or 1.0)
+        self._taken, last_stamp_ns = 0, None
+        for step in self.folder.each_step(self.rig) if self.folder else ():
+            self._taken, last_stamp_ns = self._taken + 1, step.stamp_ns
+        self._steps = RunClock(
+            clock_file,
+            self.rig.step_min,
+            speed or 1.0,
+            last_stamp_ns=last_stamp_ns,
+            on_jump=partial(self.events.add, "clock"),
+        )
         self._sender = StepSender(self)
         self._stop = threading.Event()
         self._flash = FlashClient(self, self._stop)
         self._capture = Capture(self.rig.camera, self._stop)
-        self._taken = self.folder.count() if self.folder else 0
+        self._freeze_check = FreezeCheck(self._capture)
         self._wait_for_lights_until = time.monotonic() + LIGHTS_START_S
         # Photos are taken on another thread, so that the node goes on answering.
         self._thread = ThreadPoolExecutor(1)
@@ -85,6 +95,7 @@ class CameraNode(GrowboxNode):
         self._stop.set()
         self._thread.shutdown()
         self._capture.close()
+        super().close()
 
     def _check_settings(self) -> None:
         camera = self.rig.camera
@@ -113,6 +124,11 @@ class CameraNode(GrowboxNode):
             self._stamp_ns = self._steps.due()
             if self._stamp_ns is None:
                 wait_s = self._steps.wait_s()
+            elif self._steps.stamp_is_a_guess:
+                # A photo under this stamp would put hours of growth into one lit step.
+                self._sender.send_sighting(Sighting(self._stamp_ns, OUTAGE))
+                self._taken += 1
+                wait_s = self._steps.wait_s()
             else:
                 self._job = self._submit(self._shoot)
         self._timer.timer_period_ns = round(min(max(wait_s, SOONEST_S), LATEST_S) * 1e9)
@@ -127,6 +143,7 @@ class CameraNode(GrowboxNode):
         if not self._flash.lasted:
             raise GrowboxError("The flash went off during the photo; see the lights node's log")
         check_size(photo, self.rig.camera)
+        self._freeze_check.check(photo)
         return photo.jpeg
 
     def _finish(self, job: Future[Any]) -> None:
@@ -140,7 +157,7 @@ class CameraNode(GrowboxNode):
                 raise
             self.fault("camera", str(error))
             if self._stamp_ns is not None:
-                self.log_event("missed_photo", str(error))
+                self.events.add("missed_photo", str(error))
                 self._sender.send_sighting(Sighting(self._stamp_ns, NO_PHOTO))
         else:
             self.clear("camera")
@@ -153,7 +170,8 @@ class CameraNode(GrowboxNode):
         if self.folder is None:
             self.done = True
         elif self._sender.saved:
-            self.folder.request(Event(kind="finish"))
+            with contextlib.suppress(OSError):  # It is asked again at the next step.
+                self.folder.request(Event(kind="finish"))
 
 
 def main() -> None:

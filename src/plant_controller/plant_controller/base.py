@@ -17,6 +17,9 @@ class Controller(ABC):
     def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
         """Return each lamp's share of the next step. Call it once a step."""
 
+    def served(self, lit: Shares) -> None:  # noqa: B027
+        """Take in that `lit` shone in the last step, and not what was decided for it."""
+
     def skip(self, lit: Shares) -> None:  # noqa: B027
         """Let a step pass that it does not decide, and in which `lit` shines."""
 

@@ -12,13 +12,17 @@ from plant_controller.loading import load
 from plant_controller.pilot import Pilot
 from plant_controller.steering import Steering
 from plant_core import messages, topics
+from plant_core.faults import kind_of
 from plant_core.geometry import Shares
+from plant_core.locks import sole_use
 from plant_core.node import GrowboxNode, run_node
-from plant_core.runs import Event, Step
+from plant_core.runs import Event
 from plant_core.sightings import Sighting
+from plant_core.steps import Step
 from plant_core.tasks import PAPER_TASK, read_task
 
 POLL_S = 0.1
+CANNOT_LOG = "steps cannot be logged; check that the disk has room and steps.csv can be written"
 
 
 class ControllerNode(GrowboxNode):
@@ -32,6 +36,7 @@ class ControllerNode(GrowboxNode):
         self._waiting_since = 0.0
         self._lacks_stem = False
         self._state: tuple[int, Shares | None] | None = None
+        self._alerts: dict[str, str] = {}
         self._edits_told = 0
         self._result_told = False
         self._commands = self.publisher(topics.COMMAND)
@@ -66,9 +71,11 @@ class ControllerNode(GrowboxNode):
         )
         sync = self.parameter("sync", True, "Make each logged step last through a power cut")
         if self.folder is not None:
+            refusal = f"{self.folder.path} has a controller already; stop that one first"
+            self.held.enter_context(sole_use(str(self.folder.steps_file.resolve()), refusal))
             return Pilot.of(self.folder, sync)
         task = read_task(Path(targets)) if targets else PAPER_TASK
-        return Pilot(Steering(load(name, self.rig), task, self.rig))
+        return Pilot(Steering(load(name, self.rig), task, self.rig, waits_after_miss=True))
 
     def _hear_stem(self, message: Any) -> None:
         seen = messages.sighting_of(message)
@@ -142,9 +149,10 @@ class ControllerNode(GrowboxNode):
 
     def _report(self) -> None:
         pilot = self._pilot
-        alerts = pilot.decision.alerts if pilot.decision else ()
-        self.fault_if("plant", "; ".join(alerts))
-        self.fault_if("disk", "steps cannot be logged; free some room" if pilot.unsaved else "")
+        before, self._alerts = self._alerts, {kind_of(alert): alert for alert in pilot.alerts}
+        for subject in self._alerts | before:
+            self.fault_if(subject, self._alerts.get(subject, ""))
+        self.fault_if("disk", CANNOT_LOG if pilot.unsaved else "")
         if len(pilot.edits) > self._edits_told:
             self._edits_told = len(pilot.edits)
             self._edits.publish(String(data=json.dumps([e.model_dump() for e in pilot.edits])))

@@ -6,13 +6,15 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
-from plant_controller.loading import load
+from plant_controller.gate import Gate
+from plant_controller.loading import BUILT_IN, load
+from plant_controller.new_targets import objection_to
 from plant_controller.predictive import memory_of
 from plant_controller.steering import Decision, Steering
 from plant_core.geometry import Point, Shares, View, as_point
-from plant_core.runs import EDITS, Event, RunFolder, Step
-from plant_core.sightings import Sighting
-from plant_core.tasks import FARTHEST_CM
+from plant_core.runs import EDITS, Event, EventQueue, RunFolder
+from plant_core.sightings import JUMPED, OUTAGE, Sighting
+from plant_core.steps import Step, refused_tip_cm
 from plant_core.tracks import TrackRow
 
 GAP_STEPS = 1.5
@@ -22,8 +24,9 @@ RECENT_STEPS = 1000
 def steering_for(folder: RunFolder) -> Steering:
     """Return a run's steering as it was before the first step."""
     settings = folder.settings()
-    copied = folder.controller_file.exists()
-    controller = load(folder.controller_file if copied else settings.controller, settings.rig)
+    # The name in the settings is never a path to open: another file may have it by now.
+    built_in = settings.controller in BUILT_IN and not folder.controller_file.exists()
+    controller = load(settings.controller if built_in else folder.controller_file, settings.rig)
     next_target = None
     if settings.generate_targets:
         from plant_controller.generation import target_maker
@@ -31,12 +34,9 @@ def steering_for(folder: RunFolder) -> Steering:
 
         next_target = target_maker(read_tables(folder.model_file), settings.seed)
     model = memory_of(controller, folder.model_file if folder.model_file.exists() else None)
-    return Steering(controller, settings.task, settings.rig, next_target, model)
-
-
-def in_the_box(point_cm: Point | None) -> bool:
-    return (
-        point_cm is not None and abs(point_cm[0]) <= FARTHEST_CM and 0 < point_cm[1] <= FARTHEST_CM
+    is_alive = not settings.plant
+    return Steering(
+        controller, settings.task, settings.rig, next_target, model, waits_after_miss=is_alive
     )
 
 
@@ -45,6 +45,7 @@ class Pilot:
 
     def __init__(self, steering: Steering, folder: RunFolder | None = None, sync: bool = True):
         self.steering = steering
+        self.gate = Gate()
         self.last: Step | None = None
         self.decision: Decision | None = None
         self.finished = False
@@ -55,11 +56,12 @@ class Pilot:
         self.trail: list[Point] = []
         """The tip's way so far, thinned as it gets long."""
         self._rig, self._folder, self._sync = steering.rig, folder, sync
+        self._events = EventQueue(folder)
         self._recent: deque[int] = deque(maxlen=RECENT_STEPS)
         self._applied = 0
         self._trail_every = 1
         if folder is not None:
-            self.edits = [event for event in folder.events() if event.kind in EDITS]
+            self.edits = folder.edits()
             self.follow(folder.each_step(self._rig))
 
     @classmethod
@@ -72,9 +74,15 @@ class Pilot:
         """The number of the next step."""
         return 0 if self.last is None else self.last.seen.frame + 1
 
+    @property
+    def alerts(self) -> list[str]:
+        """What is wrong now, for the diagnostics."""
+        return [*self.gate.alerts(), *(self.decision.alerts if self.decision else ())]
+
     def follow(self, steps: Iterable[Step]) -> None:
-        """Go through logged steps again."""
+        """Go through logged steps again, believing the tips that were believed then."""
         for step in steps:
+            self._apply_edits()
             self._decide(step.seen, step.lit)
             self._remember(step)
         self._apply_edits()
@@ -86,10 +94,15 @@ class Pilot:
         """Decide and log a step. `lit` is what shone since the last one, if that is known."""
         self.take_requests()
         time_min, gap_min = self._time_of(sighting.stamp_ns)
-        if gap_min:
-            lit = None
-            self._log(Event(kind="gap", frame=self.frame, message=f"no step for {gap_min:g} min"))
+        if gap_min or sighting.status == OUTAGE:
+            lit, message = None, f"no step for {gap_min:g} min"
+            if sighting.status == OUTAGE:
+                message = "the power failed, and the clock cannot tell yet for how long"
+            self._events.add("gap", message, self.frame)
+        self._apply_edits()
         seen = self._row(sighting, time_min, lit)
+        if seen.tip_cm is not None and not self.gate.admits(time_min, seen.tip_cm):
+            seen = dataclasses.replace(seen, status=JUMPED, tip_cm=None, stem_cm=None)
         decision = self._decide(seen, lit)
         target = decision.target_id, decision.target_cm
         step = Step(seen, sighting.stamp_ns, lit, *target, decision.command)
@@ -100,6 +113,7 @@ class Pilot:
 
     def save(self) -> None:
         """Write what the disk will take; steering goes on either way."""
+        self._events.flush()
         with contextlib.suppress(OSError):
             while self.unsaved:
                 if self._folder is not None:
@@ -110,10 +124,11 @@ class Pilot:
         """Carry out an edit before the next step, unless it makes no sense or cannot be logged."""
         stamp_ns = self.last.stamp_ns if self.last else None
         event = event.model_copy(update={"frame": self.frame, "stamp_ns": stamp_ns})
-        if event.kind not in EDITS or (
-            event.kind == "add_target" and not in_the_box(event.point_cm)
-        ):
-            problem = f"{event.kind} {event.point_cm or ''} is not possible"
+        objection = "" if event.kind in EDITS else "There is no such request."
+        if event.kind == "add_target":
+            objection = objection_to(event.point_cm, self.steering)
+        if objection:
+            problem = f"{event.kind} {event.point_cm or ''} is not possible. {objection}"
             self._log(
                 Event(kind="refused", frame=self.frame, message=problem, request=event.request)
             )
@@ -160,8 +175,14 @@ class Pilot:
         )
 
     def _decide(self, seen: TrackRow, lit: Shares | None) -> Decision:
-        self._apply_edits()
-        self.decision = self.steering.step(seen.time_min or 0.0, seen.tip_cm, seen.stem_cm)
+        time_min = seen.time_min or 0.0
+        if seen.tip_cm is not None:
+            self.gate.believe(time_min, seen.tip_cm)
+        elif refused_cm := refused_tip_cm(seen, self._rig):
+            self.gate.refuse(time_min, refused_cm)
+        elif seen.status == OUTAGE:
+            self.gate.allow_for_outage()
+        self.decision = self.steering.step(time_min, seen.tip_cm, seen.stem_cm, lit)
         self.finished |= self.decision.finished
         return self.decision
 
@@ -181,6 +202,8 @@ class Pilot:
                 self.steering.sequence.add(event.point_cm, event.message)
             elif event.kind == "remove_target" and event.target_id is not None:
                 self.steering.sequence.remove(event.target_id)
+            elif event.kind == "confirm_tip":
+                self.gate = Gate()
             self.finished |= event.kind == "finish"
 
     def _log(self, event: Event) -> bool:

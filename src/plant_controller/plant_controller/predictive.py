@@ -53,13 +53,17 @@ def steer(
     mind: Mind, estimator: Estimator, style: Style, x: Number, y: Number, aim_x: Number
 ) -> Mind:
     """Take in a tip and choose the light, which is the plan's first move."""
+    return _act(*_corrected(mind, estimator, x, y), estimator, style, aim_x)
+
+
+def _corrected(mind: Mind, estimator: Estimator, x: Number, y: Number) -> tuple[Mind, Posture]:
     posture = estimator.model.curves.posture(mind.belief.shoot)
     belief = estimator.correct(mind.belief, posture, x, y)
     posture = posture._replace(
         reach_cm=posture.reach_cm * belief.shoot.reach / mind.belief.shoot.reach,
         rate=posture.rate * belief.shoot.tempo / mind.belief.shoot.tempo,
     )
-    return _act(Mind(belief, mind.plan), posture, estimator, style, aim_x)
+    return Mind(belief, mind.plan), posture
 
 
 def _act(mind: Mind, posture: Posture, estimator: Estimator, style: Style, aim_x: Number) -> Mind:
@@ -90,38 +94,47 @@ class Predictive(Controller):
         self.mind: Mind | None = None
         self._sides = rig.sides
         self._aim_x = 0.0
+        self._before_step: tuple[Belief, Posture] | None = None
 
     @classmethod
     def from_file(cls, file: ControllerFile, rig: Rig) -> Self:
         return cls(Policy.model_validate(file.policy), rig)
 
     def reset(self) -> None:
-        self.mind = None
+        self.mind = self._before_step = None
 
     def carry_on(self, belief: Belief, light: float) -> None:
         """Take over a plant that is under way."""
-        self.mind = Mind(belief, [light] * planning.MOVES)
+        self.mind, self._before_step = Mind(belief, [light] * planning.MOVES), None
 
     def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
         require_finite(tip_cm, target_cm)
         x, y = map(float, tip_cm)
         mind = self.mind or awaken(self.estimator, x, y)
         self._aim_x = float(target_cm[0])
-        self.mind = steer(mind, self.estimator, self.style, x, y, self._aim_x)
-        return self._shares(self.mind.plan[0])
+        return self._choose(*_corrected(mind, self.estimator, x, y))
 
     def guess(self, last: Shares) -> Shares:
         if self.mind is None:
             return last
-        posture = self.model.curves.posture(self.mind.belief.shoot)
-        self.mind = _act(self.mind, posture, self.estimator, self.style, self._aim_x)
-        return self._shares(self.mind.plan[0])
+        return self._choose(self.mind, self.model.curves.posture(self.mind.belief.shoot))
+
+    def served(self, lit: Shares) -> None:
+        if self.mind is not None and self._before_step is not None:
+            belief = self.estimator.predict(*self._before_step, light_of(lit, self._sides))
+            self.mind = self.mind._replace(belief=belief)
 
     def skip(self, lit: Shares) -> None:
         if self.mind is not None:
             belief, light = self.mind.belief, light_of(lit, self._sides)
             posture = self.model.curves.posture(belief.shoot)
             self.carry_on(self.estimator.predict(belief, posture, light), light)
+            self._before_step = belief, posture
+
+    def _choose(self, mind: Mind, posture: Posture) -> Shares:
+        self._before_step = mind.belief, posture
+        self.mind = _act(mind, posture, self.estimator, self.style, self._aim_x)
+        return self._shares(self.mind.plan[0])
 
     def _shares(self, light: float) -> Shares:
         right = round((1 + light) / 2, 3)

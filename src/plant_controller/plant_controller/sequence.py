@@ -25,6 +25,7 @@ class Attempt:
     closest_cm: float | None = None
     start_x: float = 0.0
     end_x: float = 0.0
+    has_lined_up: bool = False
     held_steps: int = 0
     held_square_cm2: float = 0.0
 
@@ -32,13 +33,16 @@ class Attempt:
     def open(self) -> bool:
         return self.state in ("waiting", "active")
 
+    def begin(self, time_min: float, start_x: float) -> None:
+        self.state, self.began_min, self.start_x = "active", time_min, start_x
+        self.has_lined_up = False
+
     def follow(self, time_min: float, tip_cm: Point) -> None:
-        if self.state == "waiting":
-            self.state, self.began_min, self.start_x = "active", time_min, tip_cm[0]
         self.end_x = tip_cm[0]
         distance = math.dist(tip_cm, self.point_cm)
         self.closest_cm = distance if self.closest_cm is None else min(distance, self.closest_cm)
-        if self.held_steps or scoring.in_line(tip_cm[0], self.point_cm[0]):
+        self.has_lined_up |= bool(scoring.in_line(tip_cm[0], self.point_cm[0]))
+        if self.has_lined_up:
             self.held_steps += 1
             self.held_square_cm2 += (tip_cm[0] - self.point_cm[0]) ** 2
         if scoring.reached(*tip_cm, *self.point_cm):
@@ -65,6 +69,7 @@ class Scores:
 class TargetSequence:
     def __init__(self, targets: Iterable[Target] = ()) -> None:
         self.attempts = [Attempt(i, t.point_cm, t.name) for i, t in enumerate(targets)]
+        self.last_ended: Attempt | None = None
         self._origin_x: float | None = None
 
     @property
@@ -75,20 +80,19 @@ class TargetSequence:
         """Take in a tip. It may end the current target, and the next begins at once."""
         if self._origin_x is None:
             self._origin_x = tip_cm[0]
-        for attempt in self.attempts:
+        while attempt := self.current:
+            if attempt.state == "waiting":
+                self._begin(attempt, time_min, self._origin_x)
+            attempt.follow(time_min, tip_cm)
             if attempt.open:
-                attempt.follow(time_min, tip_cm)
-                if attempt.open:
-                    return
+                return
+            self.last_ended = attempt
 
     def add(self, point_cm: Point, name: str = "") -> Attempt:
         """Put a new target before the first open one that is higher, as plants only grow up."""
         added = Attempt(len(self.attempts), point_cm, name)
         higher = (i for i, a in enumerate(self.attempts) if a.open and a.point_cm[1] > point_cm[1])
-        place = next(higher, len(self.attempts))
-        self.attempts[place:] = [added] + [
-            Attempt(a.id, a.point_cm, a.name) if a.open else a for a in self.attempts[place:]
-        ]
+        self.attempts.insert(next(higher, len(self.attempts)), added)
         return added
 
     def remove(self, target_id: int) -> None:
@@ -116,3 +120,10 @@ class TargetSequence:
         return Scores(
             scoring.f1(progress, span), reached / len(counted), reached, len(counted), hold
         )
+
+    def _begin(self, attempt: Attempt, time_min: float, origin_x: float) -> None:
+        """The way to a target counts from where the last one ended, whenever it was added."""
+        for displaced in self.attempts:
+            if displaced.state == "active":
+                displaced.state = "waiting"
+        attempt.begin(time_min, self.last_ended.end_x if self.last_ended else origin_x)

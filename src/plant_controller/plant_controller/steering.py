@@ -38,6 +38,9 @@ class Steering:
 
     Given a `model`, it also checks the plant against that model's forecasts. Only a controller
     that carries a model steers round obstacles; for the others they are only scored.
+
+    A run is over when no target is left. With `waits_after_miss` that takes a last target that
+    was reached; otherwise the plant gets even light until the user adds one, or time is up.
     """
 
     def __init__(
@@ -47,13 +50,19 @@ class Steering:
         rig: Rig,
         next_target: NextTarget | None = None,
         model: MemoryModel | None = None,
+        *,
+        waits_after_miss: bool = False,
     ) -> None:
         controller.reset()
         self.controller = controller
         self.task = task
         self.rig = rig
         self.sequence = TargetSequence(task.targets)
+        self.tip_cm: Point | None = None
+        """The last one that was seen."""
         self._next_target = next_target
+        self._waits_after_miss = waits_after_miss
+        self._succeeded = False
         self._path = PathGuide(task.path_cm) if task.path_cm else None
         self._clearance = Clearance(task.obstacles) if task.obstacles else None
         self._detour = None
@@ -67,14 +76,25 @@ class Steering:
         self._height_cm = 0.0
 
     def step(
-        self, time_min: float, tip_cm: Point | None, stem_cm: Floats | None = None
+        self,
+        time_min: float,
+        tip_cm: Point | None,
+        stem_cm: Floats | None = None,
+        lit: Shares | None = None,
     ) -> Decision:
-        """Decide on a frame taken `time_min` into the run; `tip_cm` is None if it shows no tip."""
-        self._pass_missed_steps(time_min)
+        """Decide on a frame taken `time_min` into the run; `tip_cm` is None if it shows no tip.
+
+        `lit` is what shone since the last frame. Without it, the last command is assumed.
+        """
+        self._pass_time(time_min, lit)
         self._blind_steps = self._blind_steps + 1 if tip_cm is None else 0
+        had_goal = self.sequence.current or (self._path and not self._path.ended)
         if tip_cm is not None:
             self._observe(time_min, tip_cm, stem_cm)
         target_id, goal = self._goal()
+        if had_goal or goal is not None:
+            self._succeeded = goal is None and self._ended_well()
+        alerts = self._alerts()
         finished = time_min + self.rig.step_min / 2 >= self.rig.duration_h * 60
         if isinstance(self.controller, Alternate):
             self._command = self.controller.at(time_min)
@@ -86,11 +106,10 @@ class Steering:
             # Even light keeps the plant growing without bending it either way.
             self._command = self._even
             self.controller.skip(self._command)
-            ended = any(attempt.ended_min is not None for attempt in self.sequence.attempts)
-            finished |= goal is None and (ended or self._path is not None)
-        alerts = self._alerts()
-        if self._gap_check:
-            self._gap_check.light(self._command)
+            if goal is None and self._waits_after_miss and not self._succeeded:
+                alerts += (self._why_waiting(),) if self.sequence.attempts or self._path else ()
+            elif goal is None:
+                finished |= self.sequence.last_ended is not None or self._path is not None
         return Decision({} if finished else self._command, target_id, goal, finished, alerts)
 
     def scores(self) -> Scores:
@@ -102,17 +121,35 @@ class Steering:
             touched=None if clearance is None else clearance < 0,
         )
 
-    def _pass_missed_steps(self, time_min: float) -> None:
-        """After a gap the light is unknown, and most likely was even or off."""
+    def _pass_time(self, time_min: float, lit: Shares | None) -> None:
+        """Bring the controller and the gap check up to this frame, under the light that shone."""
         before, self._time_min = self._time_min, time_min
-        steps = 1 if before is None else round((time_min - before) / self.rig.step_min)
-        for _ in range(min(steps - 1, MOST_MISSED_STEPS)):
+        if before is None:
+            return
+        if lit is not None and lit != self._command:
+            self.controller.served(lit)
+        if self._gap_check:
+            self._gap_check.light(self._command if lit is None else lit)
+        # After a gap the light is unknown, and most likely was even or off.
+        for _ in range(min(round((time_min - before) / self.rig.step_min) - 1, MOST_MISSED_STEPS)):
             self.controller.skip(self._even)
             if self._gap_check:
                 self._gap_check.light(self._even)
 
+    def _ended_well(self) -> bool:
+        last = self.sequence.last_ended
+        followed_path = self._path is None or self._path.error_cm is not None
+        return followed_path and (last is None or last.state == "reached")
+
+    def _why_waiting(self) -> str:
+        last = self.sequence.last_ended
+        cause = (
+            "the last target was missed" if last and last.state == "missed" else "no target is left"
+        )
+        return f"{cause}, so the light is even; add a target, or finish the run"
+
     def _observe(self, time_min: float, tip_cm: Point, stem_cm: Floats | None) -> None:
-        self._height_cm = max(self._height_cm, tip_cm[1])
+        self.tip_cm, self._height_cm = tip_cm, max(self._height_cm, tip_cm[1])
         self.sequence.observe(time_min, tip_cm)
         while self.sequence.current is None and self._next_target is not None:
             if (point := self._next_target(tip_cm)) is None:

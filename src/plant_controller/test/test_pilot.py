@@ -4,11 +4,13 @@ import errno
 
 import pytest
 
+from plant_controller import load
 from plant_controller.pilot import Pilot
+from plant_controller.steering import Steering
 from plant_core.rig import Rig
 from plant_core.runs import Event, RunFolder, RunSettings
 from plant_core.sightings import Sighting
-from plant_core.tasks import PAPER_TASK
+from plant_core.tasks import PAPER_TASK, Obstacle, Task
 
 STEP_NS = 300 * 10**9
 LEFT = {"left": 1.0}
@@ -47,6 +49,63 @@ def test_a_target_outside_the_box_is_refused(folder, point):
     pilot.ask(Event(kind="add_target", point_cm=point))
     assert [event.kind for event in folder.events()] == ["refused"]
     assert len(pilot.steering.sequence.attempts) == 3
+
+
+@pytest.mark.parametrize(("point", "cause"), [((0, 1.3), "grown past"), ((2, 5.5), "obstacle")])
+def test_a_target_that_the_tip_cannot_get_to_is_refused(tmp_path, point, cause):
+    task = Task(targets=PAPER_TASK.targets, obstacles=(Obstacle(centre_cm=(2, 5), radius_cm=0.6),))
+    (folder := RunFolder(tmp_path)).start(
+        RunSettings(mode="real", rig=Rig(), task=task, controller="rule")
+    )
+    (pilot := Pilot.of(folder)).step(seen(0), None)
+    pilot.ask(Event(kind="add_target", point_cm=point))
+    (refusal,) = folder.events()
+    assert refusal.kind == "refused" and cause in refusal.message
+
+
+def steered_straight_to_a_target(*edits):
+    pilot = Pilot(Steering(load("rule"), Task.through((4, 10)), Rig()))
+    for step in range(101):
+        for at, edit in edits:
+            if at == step:
+                pilot.ask(edit)
+        pilot.step(Sighting(step * STEP_NS, "ok", (0.04 * step, 2 + 0.08 * step)), None)
+    return pilot.result()
+
+
+@pytest.mark.parametrize("removed_at", [40, 45])
+def test_a_target_that_is_added_and_removed_changes_no_score(removed_at):
+    added = (40, Event(kind="add_target", point_cm=(-3, 8)))
+    edited = steered_straight_to_a_target(
+        added, (removed_at, Event(kind="remove_target", target_id=1))
+    )
+    plain = steered_straight_to_a_target()
+    assert [edited[score] for score in ("f1", "f2", "hold_error_cm")] == [
+        plain[score] for score in ("f1", "f2", "hold_error_cm")
+    ]
+
+
+def test_a_target_that_is_added_on_the_tips_way_scores_as_if_it_had_always_been_there():
+    early, late = (
+        steered_straight_to_a_target((at, Event(kind="add_target", point_cm=(3, 8))))
+        for at in (0, 60)
+    )
+    assert (late["f1"], late["reached"]) == (early["f1"], 2)
+
+
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_living_plant_waits_under_even_light_unless_its_last_target_is_reached(
+    tmp_path, is_removed
+):
+    task = Task.through((0, 2), (3, 6) if is_removed else (3, 0.5))
+    (folder := RunFolder(tmp_path)).start(
+        RunSettings(mode="real", rig=Rig(), task=task, controller="rule")
+    )
+    (pilot := Pilot.of(folder)).step(seen(0), None)
+    pilot.ask(Event(kind="remove_target", target_id=1))
+    assert pilot.step(seen(1), LEFT).command == {"left": 0.5, "right": 0.5}
+    assert "add a target" in pilot.alerts[0] and not pilot.finished
+    assert pilot.step(seen(864), None).command == {} and pilot.finished
 
 
 def test_a_gap_shows_in_the_time_and_leaves_its_light_unknown(folder):

@@ -29,7 +29,7 @@ def whole_file(path: Path, *, keep_earlier: bool = False, sync: bool = True) -> 
         if sync:
             _sync(partial, os.O_RDWR)
         if keep_earlier and path.is_file() and not filecmp.cmp(path, partial, shallow=False):
-            _set_aside(path)
+            set_aside(path)
         partial.replace(path)
         if sync and os.name == "posix":
             _sync(path.parent, os.O_RDONLY)
@@ -73,7 +73,7 @@ def check_output(out: Path, *inputs: Path | None) -> None:
         raise GrowboxError(f"{out} cannot be written in {parent}; give --out another place")
 
 
-def _set_aside(path: Path) -> None:
+def set_aside(path: Path) -> None:
     names = (path.with_name(f"{path.name}.~{n}~") for n in itertools.count(1))
     spare = next(name for name in names if not name.exists())
     path.rename(spare)

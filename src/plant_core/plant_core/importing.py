@@ -13,6 +13,7 @@ from plant_core.exports import Export, Marker, export_from, is_export_header
 from plant_core.geometry import Point, as_point
 from plant_core.lamp_logs import read_lamp_log
 from plant_core.rig import Rig
+from plant_core.runs import RunFolder
 from plant_core.tables import Table, column_key, read_table
 from plant_core.tracks import Track, track_from, whole_step_shares
 
@@ -38,11 +39,15 @@ class Known:
 def import_track(path: Path, rig: Rig, known: Known | None = None) -> Track:
     """Read a growbox track, a run folder's steps or another tracker's export."""
     known = known or Known()
-    path = path / "steps.csv" if path.is_dir() else path
+    run = RunFolder(path if path.is_dir() else path.parent)
+    path = run.steps_file if path.is_dir() else path
+    # A run that was cut off, or is still going, may end in a part of a row.
+    is_torn = path == run.steps_file and run.settings_file.exists() and run.step_log.torn_end()
     table = read_table(
         path,
         lambda keys: TRACK_COLUMNS.issubset(keys) or is_export_header(keys),
         "columns time_min,lamp,x_cm,y_cm, or to be a tracker's export as CSV or XLSX",
+        content=run.step_log.whole() if is_torn else None,
     )
     if TRACK_COLUMNS.issubset(table.header):
         filled = _with_lamps(table, rig, known.lamps)

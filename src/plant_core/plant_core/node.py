@@ -1,8 +1,10 @@
 """What every growbox node shares: parameters, topics, diagnostics and a clean end."""
 
 import contextlib
+import ctypes
 import faulthandler
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -20,9 +22,13 @@ from rclpy.signals import SignalHandlerOptions
 
 from plant_core import topics
 from plant_core.errors import GrowboxError
+from plant_core.faults import kind_of
+from plant_core.locks import folder_lock
 from plant_core.messages import header
+from plant_core.provenance import NotingPublisher, own_only
 from plant_core.rig import load_rig
-from plant_core.runs import REFUSED, Event, RunFolder
+from plant_core.runs import REFUSED, EventQueue, RunFolder
+from plant_core.shared_memory import SharedMemory
 from plant_core.signals import stop_signals
 from plant_core.topics import Topic
 
@@ -31,6 +37,9 @@ Value = TypeVar("Value", bool, int, float, str)
 TICK_S = 1.0
 WAKE_S = 0.2
 HUNG_S = 60.0
+FOREIGN_SHOWN_S = 60.0
+NO_MEMORY = -1
+PR_SET_PDEATHSIG = 1
 
 
 class GrowboxNode(Node):  # type: ignore[misc]
@@ -43,17 +52,34 @@ class GrowboxNode(Node):  # type: ignore[misc]
         self._parent = self.parameter(
             "parent", 0, "Stop when the process with this id is no longer the parent", (0, 2**31)
         )
+        memory_id = self.parameter(
+            "shared_memory", NO_MEMORY, "The runner's shared memory; -1 to trust every message"
+        )
+        self.held = contextlib.ExitStack()
+        """What is let go when the node closes."""
         self.folder = RunFolder(Path(run)) if run else None
+        if self.folder is not None:
+            self.held.enter_context(folder_lock(self.folder.path, first=False))
+        # Asked under the lock, so that no node of a dead runner joins the next one's run.
+        if self.orphaned:
+            raise GrowboxError(f"The {name} node's runner has gone")
+        self._memory = None if memory_id == NO_MEMORY else SharedMemory(memory_id)
         self.settings = self.folder.settings() if self.folder else None
         self.rig = self.settings.rig if self.settings else load_rig(Path(rig) if rig else None)
         self.done = False
         """Set it to end the process."""
         self.readings: dict[str, object] = {}
         """Shown as the values of this node's diagnostics."""
-        self._problems: dict[str, tuple[bytes, str]] = {}
+        self.events = EventQueue(self.folder)
+        self._faults: dict[str, str] = {}
+        self._foreign_at: dict[str, float] = {}
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.publisher(topics.DIAGNOSTICS)
         self.every(TICK_S, self._tick)
+
+    @property
+    def orphaned(self) -> bool:
+        return self._parent not in (0, os.getppid())
 
     def parameter(
         self, name: str, default: Value, description: str, limits: tuple[Value, Value] | None = None
@@ -76,7 +102,10 @@ class GrowboxNode(Node):  # type: ignore[misc]
         kept = topic.latched or topic.shown
         qos = topic.qos(latched=kept, depth=1 if kept else topic.queue)
         quiet = PublisherEventCallbacks(use_default_callbacks=False)
-        return self.create_publisher(topic.type, topic.name, qos, event_callbacks=quiet)
+        publisher = self.create_publisher(topic.type, topic.name, qos, event_callbacks=quiet)
+        if self._memory is None or topic not in topics.INTERNAL:
+            return publisher
+        return NotingPublisher(publisher, self._memory, self.get_name(), topic)
 
     def subscribe(
         self,
@@ -89,6 +118,8 @@ class GrowboxNode(Node):  # type: ignore[misc]
         """With `latched=False`, publishers with ROS's default settings are heard too."""
         qos = topic.qos(latched=topic.latched if latched is None else latched, depth=topic.queue)
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        if self._memory is not None and topic in topics.INTERNAL:
+            callback = own_only(self._memory, topic, callback, self._refuse, raw=raw)
         return self.create_subscription(
             topic.type, topic.name, callback, qos, event_callbacks=quiet, raw=raw
         )
@@ -97,13 +128,13 @@ class GrowboxNode(Node):  # type: ignore[misc]
         """Return a timer that no change of the wall clock disturbs."""
         return self.create_timer(seconds, callback, clock=self._steady)
 
-    def warn(self, subject: str, message: str) -> None:
-        """Show a warning on /diagnostics until its subject is cleared."""
-        self._show(subject, DiagnosticStatus.WARN, message)
-
     def fault(self, subject: str, message: str) -> None:
-        """Show an error on /diagnostics until its subject is cleared."""
-        self._show(subject, DiagnosticStatus.ERROR, message)
+        """Show an error on /diagnostics until its subject is cleared, and log it if it is new."""
+        before, self._faults[subject] = self._faults.get(subject, ""), message
+        if kind_of(message) != kind_of(before):
+            self.get_logger().warning(message)
+            self.events.add("fault", f"{self.get_name()}: {message}")
+            self._publish_diagnostics()
 
     def fault_if(self, subject: str, message: str) -> None:
         """Show an error, or clear its subject if the message is empty."""
@@ -113,39 +144,40 @@ class GrowboxNode(Node):  # type: ignore[misc]
             self.clear(subject)
 
     def clear(self, subject: str) -> None:
-        if self._problems.pop(subject, None):
+        if self._faults.pop(subject, None):
             self._publish_diagnostics()
-
-    def log_event(self, kind: str, message: str) -> None:
-        """Add news to the run's events, if there is a run and room on the disk."""
-        if self.folder is not None:
-            with contextlib.suppress(OSError):
-                self.folder.add_event(Event(kind=kind, frame=self.folder.count(), message=message))
 
     def tick(self) -> None:
         """Called once a second."""
 
     def close(self) -> None:
         """Called once as the process ends, for whatever reason."""
+        self.events.flush()
+        self.held.close()
 
-    def _show(self, subject: str, level: bytes, message: str) -> None:
-        is_new = subject not in self._problems
-        self._problems[subject] = (level, message)
-        if is_new:
-            self.get_logger().warning(message)
-            self._publish_diagnostics()
+    def _refuse(self, topic: Topic) -> None:
+        # Other programs have every right to /diagnostics.
+        if topic is not topics.DIAGNOSTICS:
+            self._foreign_at[topic.name] = time.monotonic()
+            problem = f"refused a message on {topic.name} that is not from this run"
+            self.fault(topic.name, f"{problem}; stop the other publisher")
 
     def _tick(self) -> None:
-        self.done |= self._parent not in (0, os.getppid())
+        self.done |= self.orphaned
+        if self._memory is not None:
+            self._memory.beat(self.get_name())
+        for name, heard_at in self._foreign_at.items():
+            if time.monotonic() - heard_at > FOREIGN_SHOWN_S:
+                self.clear(name)
+        self.events.flush()
         self.tick()
         self._publish_diagnostics()
 
     def _publish_diagnostics(self) -> None:
-        problems = sorted(self._problems.values(), reverse=True)
         status = DiagnosticStatus(
-            level=problems[0][0] if problems else DiagnosticStatus.OK,
+            level=DiagnosticStatus.ERROR if self._faults else DiagnosticStatus.OK,
             name=self.get_fully_qualified_name(),
-            message="; ".join(message for _, message in problems) or "ok",
+            message="; ".join(self._faults.values()) or "ok",
             hardware_id="growbox",
             values=[KeyValue(key=key, value=str(value)) for key, value in self.readings.items()],
         )
@@ -174,6 +206,8 @@ def _die_if_hung() -> None:
 
 def run_nodes(make: Callable[[], Iterable[GrowboxNode]]) -> None:
     """Be the whole process of these nodes."""
+    # A suspended node must wake to find its runner gone, or it would hold the run's lock for good.
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGCONT)
     with stop_signals() as heard, contextlib.ExitStack() as closing:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         closing.callback(rclpy.shutdown)

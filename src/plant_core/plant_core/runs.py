@@ -1,34 +1,30 @@
 """A run folder: what the nodes write, and what resuming, `report` and `watch` read."""
 
 import contextlib
-import csv
-import errno
 import json
-import os
 import time
 import uuid
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
-from decimal import Decimal
-from itertools import takewhile
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from plant_core.errors import GrowboxError
 from plant_core.files import read_limited, write_whole
-from plant_core.geometry import Floats, Point, Shares
+from plant_core.geometry import Point
+from plant_core.line_logs import LineLog
 from plant_core.rig import Rig
-from plant_core.tables import csv_text
+from plant_core.steps import Step, StepRows
 from plant_core.tasks import Task
-from plant_core.tracks import STEM_COLUMNS, TIP_COLUMNS, TrackRow, stem_columns
 
 FORMAT = 1
-EDITS = ("add_target", "remove_target", "finish")
+EDITS = ("add_target", "remove_target", "confirm_tip", "finish")
 REFUSED = 78
 """The exit status of a node that cannot start, and has said why."""
+MOST_UNLOGGED = 1000
 
 
 class RunSettings(BaseModel):
@@ -52,18 +48,8 @@ class RunSettings(BaseModel):
     bag: Path | None = None
     topic: str = ""
     """In a replay: what is played."""
-
-
-@dataclass(frozen=True)
-class Step:
-    """A frame, the light that led to it, and what was decided on seeing it."""
-
-    seen: TrackRow
-    stamp_ns: int
-    lit: Shares | None
-    target_id: int | None
-    target_cm: Point | None
-    command: Shares
+    sha256: dict[str, str] | None = None
+    """Of each file that was copied into the folder, by name. Release 0.1.0 kept none."""
 
 
 class Event(BaseModel):
@@ -88,12 +74,27 @@ class NodeHealth(BaseModel):
     """Unix time."""
 
 
+class EventLog(LineLog):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, lambda line: line.endswith(b"}"))
+
+    def add(self, event: Event) -> None:
+        self.append(event.model_dump_json(exclude_defaults=True) + "\n", sync=True, create=True)
+
+    def events(self) -> list[Event]:
+        try:
+            return [Event.model_validate_json(line.decode("utf-8-sig")) for line, _ in self.lines()]
+        except ValueError as error:
+            raise GrowboxError(f"{self.path} is damaged; restore it") from error
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.settings_file = path / "settings.json"
         self.steps_file = path / "steps.csv"
         self.events_file = path / "events.jsonl"
+        self.edits_file = path / "edits.jsonl"
         self.health_file = path / "health.json"
         self.clock_file = path / "clock.json"
         self.summary_file = path / "summary.json"
@@ -101,26 +102,36 @@ class RunFolder:
         self.model_file = path / "model.npz"
         self.report_file = path / "report.html"
         self.log_file = path / "nodes.log"
+        self.wrap_up_file = path / ".wrap-up-pending"
         self.photos = path / "photos"
         self.requests = path / "requests"
         self.bag = path / "bag"
+        self.event_log = EventLog(self.events_file)
+        self.edit_log = EventLog(self.edits_file)
+        """A second copy of the events that steering cannot do without."""
 
     @property
     def finished(self) -> bool:
         return self.summary_file.exists()
 
+    @property
+    def wrapped_up(self) -> bool:
+        """Whether the report, the last copy and the last alert have followed the finish."""
+        return self.finished and self.report_file.exists() and not self.wrap_up_file.exists()
+
     def photo(self, frame: int) -> Path:
         return self.photos / f"{frame:06}.jpg"
 
     def start(self, settings: RunSettings) -> None:
-        """Begin a run, or go on with one under these settings."""
-        write_whole(self.settings_file, settings.model_dump_json(indent=2))
+        """Begin a run."""
+        self.write_settings(settings)
         self.photos.mkdir(exist_ok=True)
-        if not self.steps_file.exists():
-            write_whole(self.steps_file, csv_text([step_columns(settings.rig)]))
-        for log in (self.steps_file, self.events_file):
-            if log.exists() and (whole := sum(map(len, _whole_lines(log)))) < log.stat().st_size:
-                os.truncate(log, whole)
+        write_whole(self.steps_file, StepRows(settings.rig).header)
+        self.edits_file.touch()
+        self.events_file.touch()
+
+    def write_settings(self, settings: RunSettings) -> None:
+        write_whole(self.settings_file, settings.model_dump_json(indent=2))
 
     def settings(self) -> RunSettings:
         if not self.settings_file.exists():
@@ -133,16 +144,12 @@ class RunFolder:
             raise GrowboxError(f"{self.path} was made by a newer growbox; upgrade to open it")
         return settings
 
+    @cached_property
+    def step_log(self) -> LineLog:
+        return LineLog(self.steps_file, lambda line: StepRows(self.settings().rig).is_whole(line))
+
     def add_step(self, step: Step, rig: Rig, *, sync: bool = True) -> None:
-        lamps = rig.lamp_names
-        lit = [None if step.lit is None else step.lit.get(lamp, 0.0) for lamp in lamps]
-        target = [step.target_id, *(step.target_cm or (None, None))]
-        command = [step.command.get(lamp, 0.0) for lamp in lamps]
-        frame, time_min, lamp, x_px, y_px, x_cm, y_cm, status = step.seen.tip_cells()
-        # The tip and the command keep every digit, so that a resumed controller is the same one.
-        cells = [frame, time_min, lamp, x_px, y_px, _exact(x_cm), _exact(y_cm), status, *target]
-        cells += [*map(_exact, command + lit), step.stamp_ns, *step.seen.stem_cells()]
-        _append(self.steps_file, csv_text([cells]), sync)
+        self.step_log.append(StepRows(rig).text(step), sync=sync)
 
     def steps(self, rig: Rig) -> list[Step]:
         return list(self.each_step(rig))
@@ -156,31 +163,36 @@ class RunFolder:
         return [step for step, _ in found], found[-1][1] if found else offset
 
     def _read_steps(self, offset: int, rig: Rig) -> Iterator[tuple[Step, int]]:
-        columns, lamps = step_columns(rig), rig.lamp_names
         if not self.steps_file.exists():
             raise GrowboxError(f"{self.steps_file} is missing; restore it")
-        for number, line in enumerate(_whole_lines(self.steps_file, offset), start=1):
-            is_header, offset = offset == 0, offset + len(line)
+        rows = StepRows(rig)
+        for number, (line, end) in enumerate(self.step_log.lines(offset), start=1):
             try:
-                cells = next(csv.reader([line.decode("utf-8-sig")]))
-                if not (is_header and cells == columns):
-                    yield _step(dict(zip(columns, cells, strict=True)), lamps), offset
-            except (ValueError, csv.Error) as error:
+                if offset or number > 1:
+                    yield rows.step(line), end
+                elif not rows.is_header(line):
+                    raise ValueError("no header")
+            except ValueError as error:
                 problem = "not as growbox wrote it; restore the file, and edit only copies"
                 raise GrowboxError(f"{self.steps_file}, line {number}: {problem}") from error
 
     def count(self) -> int:
         """Return the number of finished steps, which is also the next frame's number."""
-        return sum(1 for _ in _whole_lines(self.steps_file)) - 1
+        return max(0, sum(1 for _ in self.step_log.lines()) - 1)
 
     def add_event(self, event: Event) -> None:
-        _append(self.events_file, event.model_dump_json(exclude_defaults=True) + "\n", sync=True)
+        self.event_log.add(event)
+        if event.kind in EDITS:
+            with contextlib.suppress(OSError):
+                self.edit_log.add(event)
 
     def events(self) -> list[Event]:
-        try:
-            return [Event.model_validate_json(line) for line in _whole_lines(self.events_file)]
-        except ValidationError as error:
-            raise GrowboxError(f"{self.events_file} is damaged; restore it") from error
+        return self.event_log.events()
+
+    def edits(self) -> list[Event]:
+        """Return the changes that were made to the run, from whichever log has more of them."""
+        logged = [event for event in self.events() if event.kind in EDITS]
+        return max(logged, self.edit_log.events(), key=len)
 
     def request(self, event: Event) -> None:
         """Ask the run for a change. The controller logs it and takes it up at its next step."""
@@ -203,8 +215,11 @@ class RunFolder:
         (self.requests / f"{event.request}.json").unlink(missing_ok=True)
 
     def health(self) -> dict[str, NodeHealth]:
-        nodes = json.loads(self.health_file.read_bytes()) if self.health_file.exists() else {}
-        return {name: NodeHealth(**fields) for name, fields in nodes.items()}
+        """Return no nodes where a power cut has left the file empty."""
+        with contextlib.suppress(FileNotFoundError, ValueError):
+            nodes = json.loads(self.health_file.read_bytes())
+            return {name: NodeHealth(**fields) for name, fields in nodes.items()}
+        return {}
 
     def summary(self) -> dict[str, Any]:
         try:
@@ -213,60 +228,22 @@ class RunFolder:
             raise GrowboxError(f"{self.summary_file} is damaged; copy the run again") from error
 
 
-def step_columns(rig: Rig) -> list[str]:
-    shares = [f"{kind}_{lamp}" for kind in ("command", "lit") for lamp in rig.lamp_names]
-    target = ["target_id", "target_x_cm", "target_y_cm"]
-    return [*TIP_COLUMNS, *target, *shares, "stamp_ns", *STEM_COLUMNS]
+class EventQueue:
+    """News for a run's events. What a full or read-only disk refuses waits for the next `flush`."""
 
+    def __init__(self, folder: RunFolder | None) -> None:
+        self._folder = folder
+        self._waiting: deque[Event] = deque(maxlen=MOST_UNLOGGED)
 
-def _step(row: dict[str, str], lamps: tuple[str, ...]) -> Step:
-    def point(x: str, y: str) -> Point | None:
-        return (float(row[x]), float(row[y])) if row[x] else None
+    def add(self, kind: str, message: str = "", frame: int | None = None) -> None:
+        if self._folder is not None:
+            with contextlib.suppress(OSError, GrowboxError):
+                frame = self._folder.count() if frame is None else frame
+            self._waiting.append(Event(kind=kind, frame=frame or 0, message=message))
+            self.flush()
 
-    def stem(unit: str) -> Floats | None:
-        cells = [row[column] for column in stem_columns(unit)]
-        return np.array(cells, float).reshape(-1, 2) if cells[0] else None
-
-    def shares(kind: str) -> Shares:
-        return {lamp: share for lamp in lamps if (share := float(row[f"{kind}_{lamp}"]))}
-
-    seen = TrackRow(
-        frame=int(row["frame"]),
-        time_min=float(row["time_min"]),
-        lamp=row["lamp"],
-        status=row["status"],
-        tip_px=point("x_px", "y_px"),
-        tip_cm=point("x_cm", "y_cm"),
-        stem_px=stem("px"),
-        stem_cm=stem("cm"),
-    )
-    return Step(
-        seen=seen,
-        stamp_ns=int(row["stamp_ns"]),
-        lit=shares("lit") if row[f"lit_{lamps[0]}"] else None,
-        target_id=int(row["target_id"]) if row["target_id"] else None,
-        target_cm=point("target_x_cm", "target_y_cm"),
-        command=shares("command"),
-    )
-
-
-def _exact(number: object) -> Decimal | None:
-    return None if number is None else Decimal(str(number))
-
-
-def _whole_lines(path: Path, offset: int = 0) -> Iterator[bytes]:
-    """Yield a log's lines, without the part of one that a crash, or a writer at work, left."""
-    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
-        file.seek(offset)
-        yield from takewhile(lambda line: line.endswith(b"\n"), file)
-
-
-def _append(path: Path, line: str, sync: bool) -> None:
-    content = line.encode()
-    with path.open("ab", buffering=0) as file:
-        written = file.write(content)
-        if written < len(content):
-            file.truncate(file.tell() - written)
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
-        if sync:
-            os.fsync(file.fileno())
+    def flush(self) -> None:
+        with contextlib.suppress(OSError):
+            while self._waiting and self._folder is not None:
+                self._folder.add_event(self._waiting[0])
+                self._waiting.popleft()

@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from plant_core.geometry import Floats, Point
 
 NO_PHOTO = "no_photo"
+OUTAGE = "outage"
+"""A step that stands for a power cut whose length the clock cannot tell yet."""
+WITHOUT_PHOTO = (NO_PHOTO, OUTAGE)
+JUMPED = "jumped"
+"""The detector gave a tip where the shoot cannot have got to."""
 
 
 @dataclass(frozen=True)

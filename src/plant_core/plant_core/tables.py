@@ -8,7 +8,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,19 @@ from plant_core.files import read_limited
 from plant_core.geometry import Floats
 
 LIMIT_MB = 200
+MOST_ROWS = 2_000_000
+MOST_CELLS = 20_000_000
 HEADER_WITHIN_LINES = 50
+SUMMARY = re.compile(
+    r"\s*((grand |sub-?)?totals?|sum|mean|average|summe|gesamt|ergebnis|mittelwert|somme|moyenne"
+    r"|totale|suma|promedio)\s*:?\s*",
+    re.IGNORECASE,
+)
+COLUMN_SUMMARY = re.compile(
+    r"=(SUM|AVERAGE)\(\$?([A-Z]+)\$?\d+:\$?\2\$?\d+\)|=SUBTOTAL\(.*", re.IGNORECASE
+)
+FORMULAS_WITHIN_MB = 2
+"""Finding formulas takes a second reading, so it is only for workbooks that people type."""
 BLANKS = frozenset({"", "na", "n/a", "nan", "#n/a", "null", "none", "-", "—", "–"})
 DECIMAL_COMMA = re.compile(r"[-+−]?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|[\d.]+\.\d{3},\d+)")
 DECIMAL_POINT = re.compile(r"[-+−]?(\d+\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+|[\d,]+,\d{3}\.\d+)")
@@ -94,14 +106,29 @@ class Table:
         return None
 
 
-def read_table(path: Path, is_header: IsHeader, expected: str) -> Table:
+UnderHeader = Callable[[Iterable[Row]], Table | None]
+
+
+def read_table(
+    path: Path,
+    is_header: IsHeader,
+    expected: str,
+    *,
+    limit_mb: int = LIMIT_MB,
+    most_rows: int = MOST_ROWS,
+    content: bytes | None = None,
+) -> Table:
     """Read the table under the first row that `is_header` accepts, given its column keys.
 
     `expected` ends the message for a file without such a row, as in "columns x_cm,y_cm".
+    `content` stands in for the file's own.
     """
-    content = read_limited(path, LIMIT_MB)
-    reader = _from_workbook if content.startswith(b"PK\x03\x04") else _from_text
-    table = reader(path, content, is_header)
+    content = content or read_limited(path, limit_mb)
+    under_header = partial(_under_header, path, is_header, most_rows)
+    if content.startswith(b"PK\x03\x04"):
+        table = _from_workbook(path, content, under_header, limit_mb)
+    else:
+        table = _from_text(path, content, under_header)
     if table is None:
         raise GrowboxError(f"{path} is not the right kind of table; it needs {expected}")
     if not table.rows:
@@ -137,13 +164,17 @@ def _cell(value: object) -> object:
     return value
 
 
-def _from_text(path: Path, content: bytes, is_header: IsHeader) -> Table | None:
+def _from_text(path: Path, content: bytes, under_header: UnderHeader) -> Table | None:
+    if max(map(content.count, (b"\n", b"\r"))) > MOST_ROWS + HEADER_WITHIN_LINES:
+        raise _too_long(path, f"{MOST_ROWS:,} lines")
+    if max(map(content.count, (b",", b";", b"\t"))) > MOST_CELLS:
+        raise _too_long(path, f"{MOST_CELLS:,} cells")
     text = decode(content)
     for separator in ",;\t| ":
         lines = io.StringIO(text, newline=None)
         try:
             reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            table = _under_header(path, reader, is_header)
+            table = under_header(reader)
         except csv.Error:
             continue
         if table is None:
@@ -158,31 +189,55 @@ def _from_text(path: Path, content: bytes, is_header: IsHeader) -> Table | None:
     return None
 
 
-def _from_workbook(path: Path, content: bytes, is_header: IsHeader) -> Table | None:
+def _from_workbook(
+    path: Path, content: bytes, under_header: UnderHeader, limit_mb: int
+) -> Table | None:
     import openpyxl  # Slow to import, and seldom needed.
 
     try:
         unpacked = sum(item.file_size for item in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        if unpacked > LIMIT_MB << 20:
-            raise GrowboxError(f"{path} unpacks to more than {LIMIT_MB} MB; save it as CSV")
-        workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        if unpacked > limit_mb << 20:
+            raise GrowboxError(f"{path} unpacks to more than {limit_mb} MB; save it as CSV")
+        load = partial(openpyxl.load_workbook, read_only=True)
+        workbook = load(io.BytesIO(content), data_only=True)
+        formulas = load(io.BytesIO(content)) if unpacked < FORMULAS_WITHIN_MB << 20 else None
     except (zipfile.BadZipFile, KeyError, OSError):
         return None
     for sheet in workbook.worksheets:
-        rows = (["" if cell is None else str(cell) for cell in row] for row in sheet.values)
-        if table := _under_header(path, rows, is_header):
+        typed = formulas[sheet.title].values if formulas else itertools.repeat(())
+        rows = (
+            [] if _sums_a_column(as_typed) else ["" if cell is None else str(cell) for cell in row]
+            for row, as_typed in zip(sheet.values, typed, strict=False)
+        )
+        if table := under_header(rows):
             return table
     return None
 
 
-def _under_header(path: Path, rows: Iterable[Row], is_header: IsHeader) -> Table | None:
+def _under_header(
+    path: Path, is_header: IsHeader, most_rows: int, rows: Iterable[Row]
+) -> Table | None:
     numbered = enumerate(rows, start=1)
     for _, heading in itertools.islice(numbered, HEADER_WITHIN_LINES):
         header = [column_key(cell) for cell in heading]
         if is_header(header):
-            body = [(line, row) for line, row in numbered if row != heading and _has_data(row)]
+            data = ((line, row) for line, row in numbered if row != heading and _has_data(row))
+            most_rows = min(most_rows, MOST_CELLS // len(header))
+            body = list(itertools.islice(data, most_rows + HEADER_WITHIN_LINES))
+            while body and any(map(SUMMARY.fullmatch, body[-1][1])):
+                body.pop()
+            if len(body) > most_rows:
+                raise _too_long(path, f"{most_rows:,} rows")
             return Table(path, header, [row for _, row in body], [line for line, _ in body])
     return None
+
+
+def _sums_a_column(cells: Iterable[object]) -> bool:
+    return any(isinstance(cell, str) and COLUMN_SUMMARY.fullmatch(cell) for cell in cells)
+
+
+def _too_long(path: Path, limit: str) -> GrowboxError:
+    return GrowboxError(f"{path} is longer than the limit of {limit}; check the path, or split it")
 
 
 def _has_data(row: Row) -> bool:

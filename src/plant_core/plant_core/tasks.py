@@ -11,6 +11,7 @@ from plant_core.errors import GrowboxError
 from plant_core.geometry import Point
 from plant_core.tables import column_key, has_columns, read_table
 
+LIMIT_MB = 20
 MOST_ROWS = 2000
 FARTHEST_CM = 120.0
 MOST_SINKING_CM = 1.0
@@ -48,10 +49,9 @@ PAPER_TASK = Task.through((3.0, 6.0), (-5.0, 9.0), (-1.0, 13.5))
 
 
 def read_task(path: Path) -> Task:
-    table = read_table(path, has_columns("x_cm", "y_cm"), "columns x_cm,y_cm")
+    columns = has_columns("x_cm", "y_cm")
+    table = read_table(path, columns, "columns x_cm,y_cm", limit_mb=LIMIT_MB, most_rows=MOST_ROWS)
     count = len(table.rows)
-    if count > MOST_ROWS:
-        raise GrowboxError(f"{path} has {count} rows; the limit is {MOST_ROWS}")
     if "time_min" in table and "lamp" in table:
         raise GrowboxError(f"{path} is a track; give a file of targets, with columns x_cm,y_cm")
     xs, ys = (table.numbers(column, required=True).tolist() for column in ("x_cm", "y_cm"))

@@ -1,7 +1,7 @@
 """Dates and times in tables, however they are spelled."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
 
@@ -13,8 +13,12 @@ ADVICE = "write it like 2027-03-14 18:30, or use a time_min column"
 
 
 def clock_minutes(moment: datetime) -> float:
-    """Count wall-clock minutes, as cameras record no time zone."""
+    """Count the minutes that the clock on the wall shows, whatever its time zone."""
     return (moment.replace(tzinfo=None) - NO_DATE) / timedelta(minutes=1)
+
+
+def utc_minutes(moment: datetime) -> float:
+    return clock_minutes(moment.astimezone(UTC))
 
 
 def read_clock(table: Table, columns: list[str]) -> list[datetime]:
@@ -41,9 +45,11 @@ def _moment(table: Table, row: int, cell: str, day_first: bool) -> datetime:
     if re.fullmatch(r"[-+\d.,]{0,7}", cell):
         raise refusal("has no date and no unit")
     as_exif = re.sub(r"^(\d{4}):(\d\d):", r"\1-\2-", cell)
+    # The parser takes UTC+2 as POSIX does, for two hours behind.
+    plain = re.sub(r"(UTC|GMT)\s*(?=[-+]\d)", "", as_exif)
     year_first = bool(re.match(r"\d{4}", cell))
     try:
-        moment = parser.parse(as_exif, default=NO_DATE, dayfirst=day_first and not year_first)
+        moment = parser.parse(plain, default=NO_DATE, dayfirst=day_first and not year_first)
     except (ValueError, OverflowError):
         raise refusal("is not a date and time") from None
     if moment.year == NO_DATE.year:

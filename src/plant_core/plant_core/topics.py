@@ -51,3 +51,18 @@ OVERLAY = Topic("detector/overlay", Image, queue=1, shown=True)
 CLICKED_POINT = Topic("clicked_point", PointStamped)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray)
 CLOCK = Topic("/clock", Clock, queue=1)
+
+INTERNAL = (
+    PHOTO,
+    STEM,
+    TIP,
+    COMMAND,
+    STATE,
+    SAVED,
+    RESULT,
+    DIAGNOSTICS,
+    CAMERA_INFO,
+    TARGET,
+    EDITS,
+)
+"""What a run's nodes act on or record, and so take only from each other."""

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from plant_core.clock import Reading, RunClock
 from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
-from plant_core.runs import Event, RunFolder, RunSettings, Step
+from plant_core.runs import Event, RunFolder, RunSettings
+from plant_core.steps import Step
 from plant_core.tables import has_columns, read_table
 from plant_core.tasks import PAPER_TASK
 from plant_core.tracks import TrackRow, track_from
@@ -37,7 +38,7 @@ def test_a_step_comes_back_to_the_last_bit_and_is_a_track(tmp_path_factory, tip,
     assert tuple(track_from(table, RIG).tip_cm[0]) == tip
 
 
-def test_half_a_line_is_not_read_and_a_resume_removes_it(tmp_path):
+def test_half_a_line_is_not_read_and_the_next_line_replaces_it(tmp_path):
     folder = begun(tmp_path)
     folder.add_step(step(0), RIG)
     folder.add_event(Event(kind="gap"))
@@ -45,7 +46,6 @@ def test_half_a_line_is_not_read_and_a_resume_removes_it(tmp_path):
         log.write_bytes(log.read_bytes() + b"1,5.0,le")
     steps, offset = folder.steps_after(0, RIG)
     assert (steps, folder.count(), len(folder.events())) == ([step(0)], 1, 1)
-    folder.start(SETTINGS)
     folder.add_step(step(1), RIG)
     folder.add_event(Event(kind="resume"))
     assert folder.steps_after(offset, RIG)[0] == [step(1)]

@@ -21,7 +21,8 @@ class DetectorNode(GrowboxNode):
         super().__init__("detector", **options)
         tip_px, self._frame = self.rig.detector.tip_px, 0
         for step in self.folder.each_step(self.rig) if self.folder else ():
-            tip_px, self._frame = step.seen.tip_px or tip_px, self._frame + 1
+            tip_px = step.seen.tip_px if step.seen.tip_cm else tip_px
+            self._frame += 1
         self._detector = detector_for(self.rig, tip_px)
         self._lamp = ""
         self._last: Sighting | None = None
@@ -58,7 +59,9 @@ class DetectorNode(GrowboxNode):
         row = detection.row(self._frame, None, self._lamp, self.rig.view)
         self._frame += 1
         self.readings["status"] = row.status
-        if row.status != UNREADABLE:
+        if row.status == UNREADABLE:
+            self.events.add("missed_photo", "the photo is empty or cut off")
+        else:
             self._undrawn = jpeg, row, stamp_ns
         tip_cm = row.tip_cm and (round(row.tip_cm[0], 4), round(row.tip_cm[1], 4))
         base_px = None if row.stem_px is None else as_point(row.stem_px[0])

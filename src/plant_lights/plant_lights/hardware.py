@@ -1,15 +1,13 @@
 """Taking hold of the strips and the flash, and leaving both off."""
 
-import fcntl
 import os
-import tempfile
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
 
 from plant_core.errors import GrowboxError
+from plant_core.locks import sole_use
 from plant_core.optional import import_optional
 from plant_core.rig import Flash, Rig
 from plant_lights.strips import NoStrips, Strips, open_strips
@@ -63,21 +61,10 @@ def _relay(flash: Flash) -> Iterator[Callable[[bool], None]]:
             relay.off()
 
 
-@contextmanager
-def _sole_use(rig: Rig) -> Iterator[None]:
+def _sole_use(rig: Rig) -> AbstractContextManager[None]:
     """Keep a second run, `doctor` or `calibrate` from switching the lamps of a running box."""
     if rig.strips.driver == "none":
-        yield
-        return
-    path = Path(tempfile.gettempdir()) / f"growbox-pin-{rig.strips.pin}.lock"
-    # A folder, since Linux lets no user reopen another's file in /tmp for creation.
-    path.mkdir(exist_ok=True)
-    lock = os.open(path, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise GrowboxError("Another growbox is using the lamps; stop it first") from None
-        yield
-    finally:
-        os.close(lock)
+        return nullcontext()
+    # As with a lock file, programs with a temporary folder of their own keep to themselves.
+    name = f"{os.environ.get('TMPDIR', '/tmp')}/pin-{rig.strips.pin}"
+    return sole_use(name, "Another growbox is using the lamps; stop it first")

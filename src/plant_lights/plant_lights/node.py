@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from contextlib import ExitStack
 from typing import Any
 
 from std_srvs.srv import SetBool
@@ -30,10 +29,9 @@ class LightsNode(GrowboxNode):
         speed = (self.settings.speed if self.settings else None) or 1.0
         # A simulation waits for each command, so none is late in it.
         self._paced = driver == "rig" or self.settings is None
-        self._held = ExitStack()
         hardware = NO_HARDWARE
         if driver == "rig":
-            hardware = self._held.enter_context(open_hardware(self.rig))
+            hardware = self.held.enter_context(open_hardware(self.rig))
         self._lighting = Lighting(self.rig, hardware, time.monotonic(), speed)
         self._known: deque[tuple[int, Shares]] = deque(maxlen=KNOWN_COMMANDS)
         self._stamp_ns = 0
@@ -44,16 +42,13 @@ class LightsNode(GrowboxNode):
         if self._paced:
             update_s = self.rig.step_min * 60 / speed / UPDATES_PER_STEP
             self.every(min(max(update_s, UPDATE_S[0]), UPDATE_S[1]), self._update)
-            # A plain `ros2 topic pub` is heard only this way.
+            # A plain `ros2 topic pub` is heard only this way: obeyed alone, refused in a run.
             self.subscribe(topics.COMMAND, self._hear_command, latched=False)
 
     def tick(self) -> None:
         if self._paced:
             self._update(refresh=True)
         self.readings = {"serving": self._lighting.serving, "flash": self._lighting.flashing}
-
-    def close(self) -> None:
-        self._held.close()
 
     def _hear_command(self, message: Any) -> None:
         stamp_ns, shares = messages.stamp_of(message), messages.shares_of(message)

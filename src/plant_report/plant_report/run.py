@@ -12,7 +12,8 @@ from plant_controller.sequence import Attempt, Scores, TargetSequence
 from plant_controller.steering import Steering
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Floats, Point
-from plant_core.runs import EDITS, Event, RunFolder, RunSettings, Step
+from plant_core.runs import Event, RunFolder, RunSettings
+from plant_core.steps import Step
 from plant_core.tracks import Track
 
 NOWHERE = (math.nan, math.nan)
@@ -55,7 +56,7 @@ class Run:
         self.finished = False
         self._table = np.empty((0, 5 + len(self.rig.lamps)))
         self._offset = 0
-        self._events_size = 0
+        self._events_size = -1
         # How targets went depends on the tips alone, so the run's own controller is not needed.
         self._pilot = Pilot(Steering(Rule(self.rig), self.task, self.rig, self._generated_target))
         self.refresh()
@@ -71,6 +72,15 @@ class Run:
     def series(self) -> Series:
         table = self._table
         return Series(table[:, 0], table[:, 1:3], table[:, 3:5], table[:, 5:])
+
+    @property
+    def steering(self) -> Steering:
+        return self._pilot.steering
+
+    @property
+    def doubts_tip(self) -> bool:
+        """Whether the gate refuses the tip that the detector gives."""
+        return self._pilot.gate.refusing
 
     @property
     def sequence(self) -> TargetSequence:
@@ -90,7 +100,7 @@ class Run:
 
     @property
     def last_tip_cm(self) -> Point | None:
-        return next((step.seen.tip_cm for step in reversed(self.steps) if step.seen.tip_cm), None)
+        return self.steering.tip_cm
 
     def time_min(self, frame: int) -> float:
         """Return when a frame was taken, or when the nearest one was."""
@@ -110,7 +120,7 @@ class Run:
         events_size = size_of(self.folder.events_file)
         if events_size != self._events_size:
             self.events = self.folder.events()
-            self._pilot.edits = [event for event in self.events if event.kind in EDITS]
+            self._pilot.edits = self.folder.edits()
         for step in steps:
             self.steps.append(step)
             self._pilot.follow([step])

@@ -9,10 +9,11 @@ import numpy as np
 from plant_controller.scoring import REACH_CM
 from plant_controller.sequence import Attempt
 from plant_core.geometry import Floats, Point
+from plant_core.steps import refused_tip_cm
 from plant_core.tasks import Task
 from plant_report import photos
 from plant_report.chart import Area, Axis, Chart, Dots, Extent, Label, Line, Mark
-from plant_report.palette import GREEN, GREY, INK, VERMILLION, lamp_colours
+from plant_report.palette import GREEN, GREY, INK, ORANGE, VERMILLION, lamp_colours
 from plant_report.run import NOWHERE, Run
 
 MARGIN_CM = 2.0
@@ -36,6 +37,7 @@ def extent_of(runs: Sequence[Run], least_height_cm: float = 4.0) -> Extent:
         targets = [attempt.point_cm for attempt in run.attempts if attempt.state != "removed"]
         points += [run.series.tip_cm, np.reshape([*targets, *run.task.path_cm], (-1, 2))]
         points += [disc.centre_cm + SQUARE * disc.radius_cm for disc in run.task.obstacles]
+        points += [np.array([refused_tip_cm(s.seen, run.rig) or NOWHERE]) for s in run.steps[-1:]]
     every = np.vstack(points)
     left, bottom = np.floor(np.nanmin(every, axis=0)).tolist()
     right, top = np.ceil(np.nanmax(every, axis=0)).tolist()
@@ -62,6 +64,8 @@ def photo_chart(run: Run, frame: int, extent: Extent, ahead: Sequence[Mark] = ()
         marks.append(target_square(step.target_cm, INK))  # It may have been removed since.
     if step and (stem := step.seen.stem_cm) is not None:
         marks.append(Dots(stem, GREEN, 5, "stem") if photo else Line(stem, GREEN, 3, legend="stem"))
+    if step and (refused_cm := refused_tip_cm(step.seen, run.rig)):
+        marks.append(Dots(np.array([refused_cm]), ORANGE, 10, "tip that jumped"))
     title = f"{'Photo' if photo else 'Plant'} at {run.time_min(frame) / 60:.1f} h"
     chart = plane(title, extent, [*marks, *ahead, *_course(run, frame)])
     return replace(chart, on_photo=photo is not None, note=run.subject.name)

@@ -8,7 +8,8 @@ import pytest
 from plant_controller import load
 from plant_controller.steering import Steering
 from plant_core.rig import Camera, Rig
-from plant_core.runs import RunFolder, RunSettings, Step
+from plant_core.runs import RunFolder, RunSettings
+from plant_core.steps import Step
 from plant_core.tasks import PAPER_TASK
 from plant_core.tracks import TrackRow
 from plant_report.live.access import Access

@@ -59,7 +59,7 @@ class BoxRun:
         self.box, self.home = box, home
         self.folder = RunFolder(home / "run")
         self.runner = None
-        self._rows, self._read = [], 0
+        self._rows, self._columns, self._read = [], None, 0
 
     def start(self, *options):
         command = ["run", "real", "--rig", "rig.yaml", "--out", "run", *options]
@@ -75,11 +75,13 @@ class BoxRun:
     def rows(self):
         if self.folder.steps_file.exists() and self.folder.steps_file.stat().st_size > self._read:
             with self.folder.steps_file.open("rb") as file:
-                self._columns = file.readline().decode().strip().split(",")
-                file.seek(self._read or file.tell())
-                while (line := file.readline()).endswith(b"\n"):
+                file.seek(self._read)
+                lines = file.read().splitlines(keepends=True)
+            for line in filter(lambda line: line.endswith((b"\r", b"\n")), lines):
+                self._read += len(line)
+                if self._columns:
                     self._rows += csv.DictReader([line.decode()], self._columns)
-                    self._read = file.tell()
+                self._columns = self._columns or line.decode().strip().split(",")
         return self._rows
 
     @property

@@ -11,6 +11,7 @@ sys.path.append(str(Path(__file__).parent))
 
 from box_run import BoxRun
 from fake_box import FakeBox
+from stepped_run import SteppedRun
 
 
 @pytest.fixture
@@ -23,6 +24,15 @@ def box():
 @pytest.fixture
 def run(box, tmp_path):
     run = BoxRun(box, tmp_path)
+    yield run
+    run.cut_power()
+    assert "Traceback" not in run.output
+
+
+@pytest.fixture
+def stepped(box, tmp_path, hook):
+    run = SteppedRun(box, tmp_path, hook)
+    run.write_rig()
     yield run
     run.cut_power()
     assert "Traceback" not in run.output

@@ -6,6 +6,7 @@ set to a folder, they also take their other libraries from there first, such as 
 
 import bisect
 import contextlib
+import math
 import mmap
 import os
 import tempfile
@@ -26,6 +27,7 @@ RIGHT_EXPOSURE_US = 20_000
 LEAST_GAIN = 1.12
 EXPOSURE = {"time_us": RIGHT_EXPOSURE_US, "gain": LEAST_GAIN, "colour_gains": [1.6, 1.4]}
 SMALL_CAMERA = {"width": 480, "height": 360, "anchor_px": [240, 330], "px_per_cm": 12}
+CANE_CM = 12
 FLASH_PIN = "GPIO17"
 PIN_CLASS = "[gpiozero_mock_pin_classes]\nwired = wired_pins:WiredPin\n"
 
@@ -43,6 +45,8 @@ class FakeBox:
         self.automatic_exposure_us = 66_000
         self.warm_up_s = 0.0
         self.hangs = 0
+        self.is_frozen = self.has_cane = False
+        self._last_frame = None
         self.pixels = []
         self.history = [Light(0.0, (), None)]
         self.shots = []
@@ -90,8 +94,15 @@ class FakeBox:
     def move_wall_clock(self, seconds):
         self._clocks[0] += round(seconds * 1e9)
 
+    def set_wall_clock(self, unix_ns):
+        self._clocks[0] = unix_ns - time.time_ns()
+
     def hold_uptime(self, nanoseconds):
         self._clocks[1] = nanoseconds
+
+    def black_out(self):
+        with self._lock:
+            self._change(lamps=(), flash_since=None)
 
     def grow(self, minutes):
         with self._lock:
@@ -142,9 +153,23 @@ class FakeBox:
         if light.flash_since is not None:
             flash = min(1.0, (at - light.flash_since + 1e-6) / (self.warm_up_s + 1e-6))
         self.shots.append(Shot(at, light.lamps, flash, metadata))
+        if self.is_frozen and self._last_frame:
+            return self._last_frame
         image = self.renderer.frame(self.bean, dict.fromkeys(light.lamps, 1.0), flash > 0)
+        if self.has_cane:
+            self._draw_cane(image)
         gain = metadata["ExposureTime"] * metadata["AnalogueGain"] / LEAST_GAIN / RIGHT_EXPOSURE_US
-        return cv2.convertScaleAbs(image, alpha=gain * (flash or 1)).tobytes()
+        self._last_frame = cv2.convertScaleAbs(image, alpha=gain * (flash or 1)).tobytes()
+        return self._last_frame
+
+    def _draw_cane(self, image):
+        """A stick of the stem's own colour, in line with it."""
+        stem, view = self.bean.stem_cm, self.truth.view
+        heading = (stem[-1] - stem[-3]) / math.dist(stem[-1], stem[-3])
+        middle, start, end = view.to_px([stem[4], stem[-1], stem[-1] + CANE_CM * heading]).round()
+        colour = image[int(middle[1]), int(middle[0])].tolist()
+        ends = (tuple(map(int, point)) for point in (start, end))
+        cv2.line(image, *ends, colour, round(0.2 * view.px_per_cm), cv2.LINE_AA)
 
     def _change(self, **changes):
         if (light := self.history[-1]._replace(**changes)) != self.history[-1]:

@@ -155,7 +155,7 @@ def test_a_camera_that_drops_the_calibrated_exposure_gives_no_photos_until_it_ob
 
 
 def test_jumps_of_the_wall_clock_change_nothing(box, running):
-    first = running.until(lambda: running.folder.photo(0).exists() and running.folder.photo(0))
+    first = running.until(lambda: min(running.folder.photos.glob("0*.jpg"), default=None))
     photo = first.read_bytes()
     for jump_s in (-3600, 86400):
         box.move_wall_clock(jump_s)

@@ -8,6 +8,7 @@ from box_run import happens
 
 from plant_bringup import keeper as keeping
 from plant_bringup import nas as copying
+from plant_bringup.alerts import Alerts
 from plant_bringup.keeper import Keeper
 from plant_bringup.nas import NasCopy
 from plant_core.rig import Rig
@@ -109,24 +110,45 @@ def test_room_is_made_only_of_photos_that_another_disk_holds(run, nas, tmp_path)
         assert sorted(int(photo.stem) for photo in run.photos.iterdir()) == left
 
 
+@pytest.mark.parametrize(
+    ("name", "later", "is_replaced"),
+    [
+        ("steps.csv", b"frame\r0\r1\r2\r", True),
+        ("steps.csv", b"frame\n0\n", False),
+        ("steps.csv", b"frame\n5\n6\n7\n8\n", False),
+        ("events.jsonl", b"", False),
+        ("photos/000000.jpg", b"", False),
+        ("settings.json", b"", False),
+        ("settings.json", b"{}", True),
+    ],
+)
+def test_a_copy_is_never_replaced_by_one_that_holds_less(run, nas, name, later, is_replaced):
+    (run.path / name).write_bytes(earlier := b"frame\n0\n1\n2,to")
+    NasCopy(run, nas).copy(lambda: None)
+    (run.path / name).write_bytes(later)
+    (copy := NasCopy(run, nas)).copy(lambda: None)
+    assert (copy.destination / name).read_bytes() == (later if is_replaced else earlier)
+    assert not later or later in contents(nas).values()
+
+
 def test_a_fault_and_its_end_reach_the_webhook_once_each_after_an_outage(run, hook):
     hook.refusals = [503]
-    keeper = Keeper(run, Rig.model_validate({"alerts": {"webhook_file": hook.file}}))
-    keeper.notify("camera", "warn", "starting")
+    alerts = Alerts(run.path, Rig.model_validate({"alerts": {"webhook_file": hook.file}}))
+    alerts.status("camera", "warn", "starting")
     for _ in range(2):
         for photos in range(4, 12):
-            keeper.notify("controller", "error", f"no tip in the last {photos} photos")
-        keeper.notify("controller", "ok", "ok")
-    keeper.finish()
+            alerts.status("controller", "error", f"no tip in the last {photos} photos")
+        alerts.status("controller", "ok", "ok")
+    assert alerts.flush(60)
     assert [news["text"] for news in hook.heard] == [
         "growbox run: controller: no tip in the last 4 photos",
         "growbox run: controller: working again",
-        "growbox run: run: stopped before its end, and the lamps are off",
     ]
 
 
 def test_a_refusing_webhook_is_shown_without_its_url(run, hook):
     hook.refusals = [404]
-    keeper = Keeper(run, Rig.model_validate({"alerts": {"webhook_file": hook.file}}))
-    keeper.finish()
-    assert keeper.problems()["webhook"] == "the webhook answered 404; check its URL"
+    alerts = Alerts(run.path, Rig.model_validate({"alerts": {"webhook_file": hook.file}}))
+    alerts.send("run", "ok", "finished")
+    alerts.flush(60)
+    assert alerts.problem == "the webhook answered 404; check its URL"

@@ -70,8 +70,9 @@ def test_a_laptop_that_names_the_box_gets_in_only_by_the_option(box, run, tmp_pa
     with laptop:
         if is_open:
             assert "camera\n" in laptop.stdout
-            run.until(lambda: box.lit == ("left",))
+            run.until(lambda: any("on lights/command" in fault for fault in run.news("fault")))
             laptop.kill()
+            assert box.lit == ("right",)
             return
         assert set(laptop.stdout) == {"\n"}
     assert all("left" not in light.lamps for light in box.history)

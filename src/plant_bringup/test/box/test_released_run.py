@@ -15,7 +15,7 @@ def test_an_unfinished_format_1_run_resumes_with_its_targets_and_bag(format1, sm
     run.folder.clock_file.write_text(json.dumps(clock))
     run.box.move_wall_clock((clock["reading"]["wall_ns"] - time.time_ns()) / 1e9 + 3600)
     run.box.hold_uptime(10**9)
-    run.start()
+    run.start("--rig", str(format1 / "rig.yaml"))
     run.until(lambda: run.folder.photo(8).exists())
     assert run.folder.steps_file.read_bytes().startswith(kept)
     last = run.rows[-1]

@@ -12,12 +12,13 @@ from xml.etree import ElementTree
 import pytest
 from box_run import happens, write_rig
 
+from plant_bringup.folders import prepared
 from plant_bringup.graph import graph
 from plant_bringup.isolation import run_environment
-from plant_bringup.preparing import Request, prepared, resolve
+from plant_bringup.preparing import Request, resolve
 from plant_bringup.running import run as run_together
 from plant_core.rig import Rig
-from plant_core.runs import Event
+from plant_core.runs import Event, EventQueue
 
 pytest.importorskip("rclpy")
 pytest.importorskip("colcon_ros")
@@ -67,7 +68,10 @@ def test_installed_nodes_in_separate_processes_give_the_same_run(workspace, box,
     asked = {"rig": Rig(camera=box.truth.camera, duration_h=3), "render": True, "seed": 2}
     together = run_together(Request("sim", tmp_path / "together", **asked))
     setup = resolve(Request("sim", tmp_path / "apart", **asked))
-    with prepared(tmp_path / "apart", setup) as folder, run_environment() as environment:
+    with (
+        prepared(tmp_path / "apart", setup, EventQueue(None)) as folder,
+        run_environment() as environment,
+    ):
         nodes = []
         try:
             for spec in graph(folder):
@@ -86,11 +90,11 @@ def test_installed_nodes_in_separate_processes_give_the_same_run(workspace, box,
     assert folder.steps_file.read_bytes() == together.steps_file.read_bytes()
 
 
-def launch(run, workspace, words):
+def launch(run, workspace, words, first="plant_bringup"):
     sourced = workspace[1]
     paths = os.pathsep.join([run.box.env["PYTHONPATH"], sourced["PYTHONPATH"]])
     env = {"AMENT_PREFIX_PATH": sourced["AMENT_PREFIX_PATH"], "PYTHONPATH": paths}
-    run.start_command("ros2", "launch", "plant_bringup", *words.split(), **env)
+    run.start_command("ros2", "launch", first, *words.split(), **env)
 
 
 @needs_launch
@@ -111,6 +115,9 @@ def test_real_launch_restarts_a_node_stops_dark_and_resumes(workspace, run, box,
     run.more_steps(2)
     next(p for p in run.processes() if p.name() == "controller").kill()
     run.more_steps(3)
+    next(p for p in run.processes() if p.name() == "recorder").suspend()
+    run.until(lambda: "the recorder node hung, and is restarted" in run.news("restart"))
+    next(p for p in run.processes() if p.name() == "lights").suspend()
     run.runner.send_signal(signal.SIGINT)
     assert run.runner.wait(60) == 0
     assert box.dark and not run.folder.finished
@@ -129,3 +136,25 @@ def test_a_launch_that_cannot_start_says_why_and_fails(workspace, run, box, tmp_
     launch(run, workspace, "real.launch.py rig:=rig.yaml output:=run")
     assert run.runner.wait(120) == 1
     assert "growbox: " in run.output
+
+
+@needs_launch
+@pytest.mark.parametrize(("name", "advice"), [("controler", "controller?"), ("colour", "it takes")])
+def test_an_unknown_argument_is_refused(workspace, run, name, advice):
+    launch(run, workspace, f"sim.launch.py {name}:=alternate output:=run")
+    assert run.runner.wait(120) == 1
+    assert f"has no argument {name}" in run.output and advice in run.output
+    assert not run.folder.path.exists()
+
+
+@needs_launch
+def test_a_launch_file_that_includes_ours_keeps_its_own_arguments(workspace, run, box, tmp_path):
+    write_rig(tmp_path / "rig.yaml", box, duration_h=0.5)
+    include = "$(find-pkg-share plant_bringup)/launch/sim.launch.py"
+    (tmp_path / "mine.launch.xml").write_text(
+        f'<launch><arg name="colour"/><include file="{include}"><arg name="output" value="run"/>'
+        "</include></launch>"
+    )
+    launch(run, workspace, "colour:=red rig:=rig.yaml", first="mine.launch.xml")
+    assert run.runner.wait(120) == 0, run.output
+    assert run.folder.finished

@@ -40,6 +40,8 @@ def test_a_rendered_run_logs_the_bean_that_its_lamps_grew(recorded):
     assert {"f1", "f2"} <= set(recorded.summary())
     assert recorded.report_file.exists()
     assert set(recorded.health()) == {"sim", "detector", "controller", "lights", "recorder"}
+    assert {node.message for node in recorded.health().values()} == {"finished"}
+    assert recorded.events() == []
     in_bag = stamps_by_topic(recorded.bag)
     for topic in ("/camera/image_raw/compressed", "/plant/tip", "/lights/command", "/lights/state"):
         assert in_bag[topic] == [step.stamp_ns for step in steps]
@@ -84,6 +86,20 @@ def test_nodes_do_not_outlive_a_runner_that_is_killed(lab):
     runner.kill()
     runner.wait()
     lab.until(lambda: not nodes.is_running() or nodes.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_a_run_that_is_killed_and_started_again_at_once_has_one_writer(lab):
+    (lab.path / "long.csv").write_text("x_cm,y_cm\n0,40\n")
+    runner = lab.start("run sim --targets long.csv --speed 12000 --out run")
+    for _ in range(3):
+        lab.until_steps("run", lab.run("run").count() + 5)
+        runner.kill()
+        runner.wait()
+        runner = lab.start("run sim --speed 12000 --out run")
+        lab.until(psutil.Process(runner.pid).children)
+    lab.until_steps("run", lab.run("run").count() + 5)
+    frames = [step.seen.frame for step in lab.steps("run")]
+    assert frames == list(range(len(frames)))
 
 
 def test_two_runs_at_once_do_not_hear_each_other(lab, recorded):

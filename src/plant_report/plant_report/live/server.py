@@ -56,6 +56,7 @@ class WatchServer:
                 Route("/chance", self._chance),
                 Route("/targets", self._add, methods=["POST"], max_body_size=MOST_BODY_BYTES),
                 Route("/targets/{id:int}", self._remove, methods=["DELETE"]),
+                Route("/tip/confirmation", self._confirm_tip, methods=["POST"]),
                 Route("/steps.csv", self._steps),
                 Route("/timelapse.webm", self._video),
                 Route("/report.html", self._report),
@@ -107,9 +108,12 @@ class WatchServer:
         self._watch.remove(request.path_params["id"])
         return Response(status_code=202)
 
+    def _confirm_tip(self, request: Request) -> Response:
+        self._watch.confirm_tip()
+        return Response(status_code=202)
+
     def _steps(self, request: Request) -> Response:
-        content = self._watch.run.folder.steps_file.read_bytes()
-        return Response(content[: content.rfind(b"\n") + 1], media_type="text/csv")
+        return Response(self._watch.run.folder.step_log.whole(), media_type="text/csv")
 
     def _video(self, request: Request) -> Response:
         video = self._timelapse.video(self._watch.run.folder.count())

@@ -4,6 +4,7 @@ const PATIENCE_MS = 20000;
 const PRESS_MS = 700;
 const byId = (id) => document.getElementById(id);
 const slider = byId("frame"), form = byId("aim"), marker = byId("marker"), answer = byId("answer");
+const headers = { "Content-Type": "application/json" };
 const shown = {};
 let version = "", following = true, busy = false, again = false, question = 0, stillUntil = 0;
 
@@ -104,7 +105,7 @@ async function change(path, options, done) {
 }
 
 // Redrawing between a press and its release would swallow the click.
-for (const id of ["scene", "targets"]) {
+for (const id of ["scene", "decision", "targets"]) {
   byId(id).addEventListener("pointerdown", () => (stillUntil = performance.now() + PRESS_MS));
 }
 
@@ -123,7 +124,6 @@ form.y_cm.addEventListener("change", weigh);
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const body = JSON.stringify(Object.fromEntries(new FormData(form)));
-  const headers = { "Content-Type": "application/json" };
   byId("add").disabled = true;
   await change("targets", { method: "POST", headers, body }, "Sent to the run, which adds the target.");
   byId("add").disabled = false;
@@ -132,6 +132,12 @@ form.addEventListener("submit", async (event) => {
 byId("targets").addEventListener("click", ({ target }) => {
   if (target.dataset.remove && confirm(target.dataset.question)) {
     change(`targets/${target.dataset.remove}`, { method: "DELETE" }, "Sent to the run, which removes the target.");
+  }
+});
+
+byId("decision").addEventListener("click", ({ target }) => {
+  if ("confirmTip" in target.dataset && confirm(target.dataset.question)) {
+    change("tip/confirmation", { method: "POST", headers }, "Sent to the run, which believes the next tip.");
   }
 });
 

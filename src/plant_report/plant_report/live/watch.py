@@ -8,12 +8,12 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from plant_controller.model_file import read_tables
-from plant_controller.scoring import outgrown
+from plant_controller.new_targets import objection_to
 from plant_controller.sequence import Attempt
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Point
 from plant_core.runs import Event, NodeHealth
-from plant_core.tasks import FARTHEST_CM, MOST_ROWS
+from plant_core.tasks import FARTHEST_CM
 from plant_report import page, scene, timelines
 from plant_report.chart import Mark
 from plant_report.live.outlook import NO_MODEL, Forecaster
@@ -115,6 +115,12 @@ class Watch:
                 raise GrowboxError("That target has ended, or there is none such.")
             self.run.folder.request(Event(kind="remove_target", target_id=target_id))
 
+    def confirm_tip(self) -> None:
+        with self._lock:
+            if self._refresh().finished or not self.run.doubts_tip:
+                raise GrowboxError("The run doubts no tip now.")
+            self.run.folder.request(Event(kind="confirm_tip"))
+
     def _refresh(self) -> Run:
         if self.run.restarted:
             self.run = Run(self.run.folder.path)
@@ -126,12 +132,9 @@ class Watch:
         self._refresh()
         if reason := self._closed():
             raise GrowboxError(reason)
-        if target is None:
-            return
-        if (tip := self.run.last_tip_cm) and outgrown(tip[1], target.y_cm):
-            raise GrowboxError("The tip has grown past that point; choose a higher one.")
-        if len(self.run.attempts) + len(self.run.folder.pending()) >= MOST_ROWS:
-            raise GrowboxError(f"A run takes at most {MOST_ROWS} targets.")
+        pending = len(self.run.folder.pending())
+        if target and (objection := objection_to(target.point_cm, self.run.steering, pending)):
+            raise GrowboxError(objection)
 
     def _closed(self) -> str:
         """Return why targets cannot be changed, if so."""
@@ -175,10 +178,7 @@ class Watch:
         age_s = time.monotonic() - self._written[1]
         speed = run.settings.speed or (1.0 if run.settings.mode == "real" else float("inf"))
         late = age_s > LATE_STEPS * run.rig.step_min * 60 / speed + SILENT_S
-        try:
-            nodes = run.folder.health()
-        except ValueError:  # A power cut can leave the file empty, just when this page is wanted.
-            nodes = {}
+        nodes = run.folder.health()
         for node in nodes.values():
             if (silent_s := now - node.heard_at) > SILENT_S:
                 node.level, node.message = "stale", f"silent for {page.duration(silent_s)}"
