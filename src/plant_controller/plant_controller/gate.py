@@ -47,8 +47,10 @@ class Gate:
         self._recent: deque[Point] = deque(maxlen=RECENT_TIPS)
         self._moves_cm: deque[float] = deque(maxlen=RECENT_TIPS)
         self._longest_cm = 0.0
+        self._could_be_cm: deque[float] = deque(maxlen=RECENT_TIPS)
+        """A detector may take some photos to catch up with what grew while there were none."""
         self._believed_min = 0.0
-        self._unknown_min = 0.0
+        self._outage_min = 0.0
         self._false_tracks: deque[FalseTrack] = deque(maxlen=MOST_FALSE_TRACKS)
         self._stillness = Stillness()
 
@@ -62,9 +64,11 @@ class Gate:
         hours = self._minutes_for(time_min, tip_cm) / 60
         length = self._longest_cm
         noise = max(NOISE_CM, USUAL_MOVES * statistics.median(self._moves_cm or [0.0]))
-        growth = MOST_GROWTH_CM_H * hours
-        longest = length * (1 + LENGTH_ERROR + MOST_STRETCH_PER_H * hours) + growth + noise
-        farthest = length * (PLACE_ERROR + MOST_SWING_PER_H * hours) + growth + noise
+        longest = (
+            max(self._could_grow_to(hours), max(self._could_be_cm)) + LENGTH_ERROR * length + noise
+        )
+        lengthening = max(0.0, math.hypot(*tip_cm) - length)
+        farthest = length * (PLACE_ERROR + MOST_SWING_PER_H * hours) + lengthening + noise
         # Any recent tip will do, so that one that was a little off does not shut out the rest.
         moved = min(math.dist(tip_cm, recent) for recent in self._recent)
         return math.hypot(*tip_cm) <= longest and moved <= farthest
@@ -72,7 +76,9 @@ class Gate:
     def believe(self, time_min: float, tip_cm: Point) -> None:
         if self._recent:
             self._moves_cm.append(math.dist(tip_cm, self._recent[-1]))
-        self._unknown_min = 0.0 if self._recent else UNKNOWN_TIME_MIN
+        hours = (time_min - self._believed_min + self._outage_min) / 60
+        self._could_be_cm.append(self._could_grow_to(hours) if self._recent else 0.0)
+        self._outage_min = 0.0
         self._recent.append(tip_cm)
         self._longest_cm = max(self._longest_cm, math.hypot(*tip_cm))
         self._believed_min = time_min
@@ -87,7 +93,7 @@ class Gate:
 
     def allow_for_outage(self) -> None:
         """More time has passed than the clock shows."""
-        self._unknown_min = UNKNOWN_TIME_MIN
+        self._outage_min = UNKNOWN_TIME_MIN
 
     def alerts(self) -> list[str]:
         if self.refusing:
@@ -102,10 +108,15 @@ class Gate:
             ]
         return []
 
+    def _could_grow_to(self, hours: float) -> float:
+        return self._longest_cm * (1 + MOST_STRETCH_PER_H * hours) + MOST_GROWTH_CM_H * hours
+
     def _minutes_for(self, time_min: float, tip_cm: Point) -> float:
         """A jump stays a jump: waiting does not make the place that it led to believable."""
-        track = self._false_track_at(tip_cm)
-        return track.minutes if track else time_min - self._believed_min + self._unknown_min
+        if track := self._false_track_at(tip_cm):
+            return track.minutes
+        unknown_min = UNKNOWN_TIME_MIN if len(self._recent) == 1 else self._outage_min
+        return time_min - self._believed_min + unknown_min
 
     def _false_track_at(self, tip_cm: Point) -> FalseTrack | None:
         near_cm = NOISE_CM + PLACE_ERROR * math.hypot(*tip_cm)

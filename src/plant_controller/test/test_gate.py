@@ -80,6 +80,13 @@ def test_a_shoot_may_grow_and_straighten_while_it_is_not_seen(between):
     assert show(pilot, [(0.0, 7.0)]) == ["ok"]
 
 
+def test_a_detector_may_catch_up_with_that_growth_for_a_while_but_not_sideways():
+    pilot = piloted()
+    show(pilot, [(0.0, 4.0)] * 5 + [None] * 72 + [(0.0, 4.0)] * 3)
+    assert show(pilot, [(3.0, 3.0), (0.0, 7.0)]) == ["jumped", "ok"]
+    assert show(pilot, [(0.0, 7.0)] * 12 + [(0.0, 10.0)])[-1] == "jumped"
+
+
 def test_a_resume_refuses_what_the_run_did_until_the_user_confirms_the_tip(tmp_path):
     folder = RunFolder(tmp_path)
     folder.start(RunSettings(mode="real", rig=RIG, task=Task.through((0, 30)), controller="rule"))

@@ -18,6 +18,8 @@ FAMILIAR = 0.2
 """A frame less like the last than this shows another scene, or the same in quite another light."""
 BELIEVED, BELIEVED_IF_UNFAMILIAR = 1.1, 1.6
 """The evidence that a sighting needs, out of 2."""
+LENGTH_AFTER_GROWTH = (0.9, 2.5)
+"""As a share of the length before. Anything else that is traced from the base is not the shoot."""
 SEEK_EVERY = 4
 PATIENCE = 12
 """Frames for which an unfamiliar scene is taken for a passing one, such as a hand or a title."""
@@ -27,7 +29,7 @@ class ApexDetector(Detector):
     def __init__(self, anchor_px: Point, tip_px: Point | None, backgrounds: Backgrounds) -> None:
         self._base = complex(*anchor_px)
         self._given = None if tip_px is None else complex(*tip_px)
-        self._vouched = False
+        self._vouched = self._has_grown = False
         self._backgrounds = backgrounds
         self._known: tuple[Shoot, Scene] | None = None
         self._unproven: Find | None = None
@@ -36,6 +38,9 @@ class ApexDetector(Detector):
 
     def restart(self, tip_px: Point) -> None:
         self._given, self._vouched = complex(*tip_px), True
+
+    def expect_growth(self) -> None:
+        self._has_grown = True
 
     def _detect(self, picture: Picture, lamp: str) -> Detection:
         if self._known:  # Decode once, at the larger of the two sizes that are needed.
@@ -100,6 +105,10 @@ class ApexDetector(Detector):
         self._given = None
         if abs(tip - self._base) < SHORTEST_PX:
             return self._start(self._seek(picture, lamp), picture, glance)
+        if self._has_grown and not self._vouched and (grown := self._seek(picture, lamp)):
+            least, most = (share * abs(tip - self._base) for share in LENGTH_AFTER_GROWTH)
+            if least < length_of(grown.rod) < most:
+                return self._start(grown, picture, glance)
         find = seeking.between(picture, self._base, tip)
         if not seeking.reaches_its_end(picture, find):  # The plant may have moved on, or gone.
             traced = None if self._vouched else self._seek(picture, lamp)

@@ -47,6 +47,9 @@ class Detector(ABC):
     def detect_jpeg(self, data: bytes, lamp: str = "") -> Detection:
         return self.detect(Picture(bytes(data)), lamp)
 
+    def expect_growth(self) -> None:  # noqa: B027
+        """Before the first frame: the tip that was given is from hours ago."""
+
     @abstractmethod
     def restart(self, tip_px: Point) -> None:
         """Take this as the tip in the next frame, and go on from there."""

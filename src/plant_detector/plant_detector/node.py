@@ -1,5 +1,6 @@
 """The detector node: each photo gives a stem message, and a tip if it shows one."""
 
+import math
 from typing import Any
 
 from sensor_msgs.msg import Image
@@ -15,13 +16,17 @@ from plant_detector import detector_for
 from plant_detector.detection import UNREADABLE
 from plant_detector.overlay import draw_overlay
 
+STALE_TIP_NS = 30 * 60 * 10**9
+
 
 class DetectorNode(GrowboxNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("detector", **options)
         tip_px, self._frame = self.rig.detector.tip_px, 0
+        self._tip_seen_ns = math.inf
         for step in self.folder.each_step(self.rig) if self.folder else ():
-            tip_px = step.seen.tip_px if step.seen.tip_cm else tip_px
+            if step.seen.tip_cm is not None:
+                tip_px, self._tip_seen_ns = step.seen.tip_px, step.stamp_ns
             self._frame += 1
         self._detector = detector_for(self.rig, tip_px)
         self._lamp = ""
@@ -55,6 +60,8 @@ class DetectorNode(GrowboxNode):
         self._sightings.publish(self._last)
 
     def _look(self, stamp_ns: int, jpeg: bytes) -> Sighting:
+        if self._last is None and stamp_ns - self._tip_seen_ns > STALE_TIP_NS:
+            self._detector.expect_growth()
         detection = self._detector.detect_jpeg(jpeg, self._lamp)
         row = detection.row(self._frame, None, self._lamp, self.rig.view)
         self._frame += 1

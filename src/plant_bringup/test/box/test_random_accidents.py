@@ -65,6 +65,7 @@ def test_no_accident_ends_a_run_darkens_its_plant_or_spoils_its_record(box, step
     assert steps[-1].seen.time_min == run.minutes == DURATION_MIN
     for seen in (step.seen for step in steps if step.seen.tip_cm):
         assert math.dist(seen.tip_cm, run.true_tips[seen.time_min]) < TRUE_WITHIN_CM, seen
+    assert steps[-1].seen.status == "ok"
     attempts = run.folder.summary()["attempts"]
     assert [(a["name"], a["state"]) for a in attempts] == [("added", "active"), ("", "waiting")]
     assert run.longest_unannounced_dark <= 3
