@@ -41,7 +41,7 @@ SWITCHES = {
     "record": "Also write a rosbag2 bag",
     "rviz": "Open RViz with growbox's layout",
     "render": "Simulate photos for the detector, not only tips",
-    "open_network": "Let other machines see the camera and switch the lamps",
+    "open_network": "Let other machines see the camera and add targets",
     "generate_targets": "Draw targets from the model as the plant grows",
 }
 TEXTS = {

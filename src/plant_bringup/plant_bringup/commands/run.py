@@ -58,7 +58,7 @@ def run(
     record: Record = False,
     open_network: Annotated[
         bool,
-        Option("--open-network", help="Let other machines see the camera and switch the lamps."),
+        Option("--open-network", help="Let other machines see the camera and add targets."),
     ] = False,
     rig: RigFile = None,
     namespace: Namespace = "",

@@ -3,6 +3,8 @@
 import json
 import signal
 import sys
+import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -90,16 +92,21 @@ def test_nodes_do_not_outlive_a_runner_that_is_killed(lab):
 
 def test_a_run_that_is_killed_and_started_again_at_once_has_one_writer(lab):
     (lab.path / "long.csv").write_text("x_cm,y_cm\n0,40\n")
-    runner = lab.start("run sim --targets long.csv --speed 12000 --out run")
-    for _ in range(3):
-        lab.until_steps("run", lab.run("run").count() + 5)
-        runner.kill()
-        runner.wait()
-        runner = lab.start("run sim --speed 12000 --out run")
-        lab.until(psutil.Process(runner.pid).children)
-    lab.until_steps("run", lab.run("run").count() + 5)
+    first = lab.start("run sim --targets long.csv --speed 12000 --out run")
+    lab.until_steps("run", 5)
+    (nodes,) = psutil.Process(first.pid).children()
+    first.kill()
+    first.wait()
+    with suppress(psutil.NoSuchProcess):
+        nodes.suspend()  # The moment for which they outlive their runner is drawn out.
+    steps, second = lab.run("run").count(), lab.start("run sim --speed 12000 --out run")
+    time.sleep(4)
+    with suppress(psutil.NoSuchProcess):
+        assert nodes.status() == psutil.STATUS_ZOMBIE or lab.run("run").count() <= steps + 1
+        nodes.resume()
+    lab.until_steps("run", steps + 10)
     frames = [step.seen.frame for step in lab.steps("run")]
-    assert frames == list(range(len(frames)))
+    assert frames == list(range(len(frames))) and second.poll() is None
 
 
 def test_two_runs_at_once_do_not_hear_each_other(lab, recorded):
