@@ -155,14 +155,15 @@ class RunFolder:
         return list(self.each_step(rig))
 
     def each_step(self, rig: Rig) -> Iterator[Step]:
-        return (step for step, _ in self._read_steps(0, rig))
+        return (step for step, _ in self.steps_from(0, rig))
 
     def steps_after(self, offset: int, rig: Rig) -> tuple[list[Step], int]:
         """Return the steps from a place in the file on, and the place to go on from."""
-        found = list(self._read_steps(offset, rig))
+        found = list(self.steps_from(offset, rig))
         return [step for step, _ in found], found[-1][1] if found else offset
 
-    def _read_steps(self, offset: int, rig: Rig) -> Iterator[tuple[Step, int]]:
+    def steps_from(self, offset: int, rig: Rig) -> Iterator[tuple[Step, int]]:
+        """Yield each step from a place in the file on, with the place after it."""
         if not self.steps_file.exists():
             raise GrowboxError(f"{self.steps_file} is missing; restore it")
         rows = StepRows(rig)

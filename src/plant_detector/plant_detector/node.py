@@ -1,16 +1,18 @@
 """The detector node: each photo gives a stem message, and a tip if it shows one."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 from sensor_msgs.msg import Image
 
 from plant_core import messages, topics
+from plant_core.errors import GrowboxError
 from plant_core.frames import Picture
 from plant_core.geometry import as_point
 from plant_core.node import GrowboxNode, run_node
 from plant_core.sender import SightingPublisher
-from plant_core.sightings import Sighting
+from plant_core.sightings import JUMPED, Sighting
 from plant_core.tracks import TrackRow
 from plant_detector import detector_for
 from plant_detector.detection import UNREADABLE
@@ -22,13 +24,12 @@ STALE_TIP_NS = 30 * 60 * 10**9
 class DetectorNode(GrowboxNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("detector", **options)
-        tip_px, self._frame = self.rig.detector.tip_px, 0
-        self._tip_seen_ns = math.inf
-        for step in self.folder.each_step(self.rig) if self.folder else ():
-            if step.seen.tip_cm is not None:
-                tip_px, self._tip_seen_ns = step.seen.tip_px, step.stamp_ns
-            self._frame += 1
-        self._detector = detector_for(self.rig, tip_px)
+        self._tip_px, self._tip_seen_ns = self.rig.detector.tip_px, math.inf
+        """The last tip that the run believed, and its stamp."""
+        self._has_strayed = False
+        self._log_offset = 0
+        self._frame = self._read_log()
+        self._detector = detector_for(self.rig, self._tip_px)
         self._lamp = ""
         self._last: Sighting | None = None
         self._undrawn: tuple[bytes, TrackRow, int] | None = None
@@ -49,6 +50,18 @@ class DetectorNode(GrowboxNode):
             message.data.frombytes(pixels.tobytes())
             self._overlays.publish(message)
 
+    def _read_log(self) -> int:
+        """Learn what the run has believed since the last call, and return the number of steps."""
+        count = 0
+        steps = self.folder.steps_from(self._log_offset, self.rig) if self.folder else ()
+        for step, self._log_offset in steps:
+            count += 1
+            if step.seen.tip_cm is not None:
+                self._tip_px, self._tip_seen_ns = step.seen.tip_px, step.stamp_ns
+            if step.seen.tip_px is not None:
+                self._has_strayed = step.seen.status == JUMPED
+        return count
+
     def _hear_state(self, message: Any) -> None:
         lit = messages.shares_of(message)
         self._lamp = max(lit, key=lit.__getitem__, default="")
@@ -60,8 +73,17 @@ class DetectorNode(GrowboxNode):
         self._sightings.publish(self._last)
 
     def _look(self, stamp_ns: int, jpeg: bytes) -> Sighting:
-        if self._last is None and stamp_ns - self._tip_seen_ns > STALE_TIP_NS:
-            self._detector.expect_growth()
+        is_new = self._last is None
+        if self._last is not None and self._last.tip_cm is None:
+            with suppress(GrowboxError):
+                self._read_log()
+            # Having lost a cane, it would go on looking for a cane.
+            if is_new := self._has_strayed:
+                self._detector = detector_for(self.rig, self._tip_px)
+        if is_new:
+            self._has_strayed = False
+            if stamp_ns - self._tip_seen_ns > STALE_TIP_NS:
+                self._detector.expect_growth()
         detection = self._detector.detect_jpeg(jpeg, self._lamp)
         row = detection.row(self._frame, None, self._lamp, self.rig.view)
         self._frame += 1
