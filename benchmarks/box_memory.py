@@ -21,7 +21,7 @@ sys.path.append(str(Path(__file__).parent.parent / "src/plant_bringup/test/box")
 from box_run import MODULES, BoxRun, sped_up_run, write_rig
 from fake_box import SMALL_CAMERA, FakeBox
 
-from plant_sim.bean import Bean
+from plant_sim.plants.bean import Bean
 
 MB = 2**20
 BEAN_STEPS = 864

@@ -16,9 +16,9 @@ import psutil
 
 from plant_core.rig import Rig
 from plant_core.tracks import TrackRow, write_track
-from plant_sim.bean import Bean
-from plant_sim.episodes import alternating_track
+from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
+from plant_sim.simulation import alternating_track
 
 FIRST_SEED = 5_000_000
 PHOTOS = 865

@@ -21,14 +21,15 @@ from plant_controller import load
 from plant_core.rig import Rig
 from plant_core.tasks import PAPER_TASK, Task
 from plant_evolve.evolution import Evolution
-from plant_sim.bean import Bean
-from plant_sim.episodes import alternating_track
+from plant_model.fit.population import history_of
+from plant_model.fit.selection import fit_model
+from plant_model.fit.validation import Trial, forecast_errors
+from plant_model.model import load_model, save_model
 from plant_sim.evaluation import score, unseen_seeds
-from plant_sim.fitting import fit_model
-from plant_sim.memory_fit import history_of
-from plant_sim.models import load_model, save_model
-from plant_sim.other_plants import Reed, Vine
-from plant_sim.validation import Trial, forecast_errors
+from plant_sim.plants.bean import Bean
+from plant_sim.plants.reed import Reed
+from plant_sim.plants.vine import Vine
+from plant_sim.simulation import alternating_track
 
 RIG = Rig()
 FAMILIES = {"bean": Bean, "vine": Vine, "reed": Reed}

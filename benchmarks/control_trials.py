@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from plant_controller import load
-from plant_controller.scoring import REACH_CM
 from plant_controller.steering import Steering
 from plant_core.geometry import distance_to_line
 from plant_core.rig import Rig
-from plant_core.tasks import Obstacle, Target, Task
-from plant_sim.episodes import episode
+from plant_core.tasks import REACH_CM, Obstacle, Target, Task
+from plant_sim.simulation import episode
 
 RIG = Rig()
 WATCHED_MIN = 240

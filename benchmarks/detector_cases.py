@@ -14,7 +14,7 @@ from detector_scenes import scene
 
 from plant_camera.footage import open_footage
 from plant_core.rig import Rig
-from plant_sim.bean import Bean
+from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
 
 

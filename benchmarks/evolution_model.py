@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 from plant_core.rig import Rig
-from plant_sim.bean import Bean
-from plant_sim.episodes import alternating_track
-from plant_sim.fitting import fit_model
-from plant_sim.models import save_model
+from plant_model.fit.selection import fit_model
+from plant_model.model import save_model
+from plant_sim.plants.bean import Bean
+from plant_sim.simulation import alternating_track
 
 GROWBOX = [sys.executable, "-m", "plant_bringup"]
 

@@ -8,11 +8,12 @@ import jax.numpy as jnp
 import neat
 import numpy as np
 
-from plant_controller.network import INPUTS, OUTPUT
-from plant_controller.scoring import GIVE_UP_CM, REACH_CM, outgrown, reached
-from plant_controller.tip_tables import CELL_CM
-from plant_evolve.lanes import WIDTH
-from plant_evolve.neat import multineat
+from plant_controller.paper.network import INPUTS, OUTPUT
+from plant_controller.task.scores import outgrown, reached
+from plant_core.tasks import GIVE_UP_CM, REACH_CM
+from plant_evolve.paper.lanes import WIDTH
+from plant_evolve.paper.neat import multineat
+from plant_model.paper.tip_tables import CELL_CM
 
 # neat-python's sigmoid is this much steeper than MultiNEAT's.
 STEEPER = 5

@@ -19,11 +19,11 @@ import evolution_peers as peers
 import numpy as np
 from evolution_model import GROWBOX, write_bean_model
 
-from plant_controller.model_file import read_tables
-from plant_controller.network import INPUTS
-from plant_evolve.arena import renumbered
-from plant_evolve.method import Method
-from plant_evolve.network_search import NetworkSearch
+from plant_controller.paper.network import INPUTS
+from plant_evolve.paper.arena import renumbered
+from plant_evolve.paper.method import Method
+from plant_evolve.paper.network_search import NetworkSearch
+from plant_model.model_file import read_tables
 
 SAMPLED = (50, 150, 250, 350, 450)
 

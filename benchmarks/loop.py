@@ -16,8 +16,8 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState
 
-from plant_bringup.isolation import run_environment
-from plant_core.messages import stamp_of, tip_message
+from plant_bringup.run.isolation import run_environment
+from plant_core.ros.messages import stamp_of, tip_message
 from plant_core.runs import RunFolder
 
 TRIPS = 800

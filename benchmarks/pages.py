@@ -11,20 +11,20 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from plant_controller.base import Rule
+from plant_controller.controller import Rule
 from plant_controller.steering import Steering
 from plant_core.rig import Rig
 from plant_core.runs import RunFolder, RunSettings
 from plant_core.steps import Step
 from plant_core.tasks import Task
 from plant_core.tracks import TrackRow
+from plant_model.fit.selection import fit_model
+from plant_model.model import save_model
 from plant_report.live.outlook import Forecaster
 from plant_report.live.watch import Watch
-from plant_sim.bean import Bean
-from plant_sim.episodes import alternating_track, episode
-from plant_sim.fitting import fit_model
-from plant_sim.models import save_model
+from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
+from plant_sim.simulation import alternating_track, episode
 
 # The last target is too high to be reached, so the run lasts its full time.
 TASK = Task.through((2.5, 7), (-4, 10), (1, 15), (0, 30))
@@ -32,9 +32,11 @@ SEED = 1_000_000
 WITH_MATPLOTLIB = """
 import sys
 from pathlib import Path
-from plant_report import paper, pictures, report
+from plant_report.charts import publication
+from plant_report.charts import pictures
+from plant_report.pages import report
 for name, chart, width_in in pictures.figures_of(report.Report([Path(sys.argv[1])])):
-    paper.save(chart, Path(sys.argv[1], "figures", name + ".svg"), width_in=width_in)
+    publication.save(chart, Path(sys.argv[1], "figures", name + ".svg"), width_in=width_in)
 """
 
 

@@ -15,10 +15,10 @@ from plant_controller.steering import Steering
 from plant_core.intervals import share
 from plant_core.rig import Rig
 from plant_core.tasks import Task
-from plant_sim.bean import Bean
-from plant_sim.episodes import episode
 from plant_sim.evaluation import unseen_seeds
-from plant_sim.plan import Planner
+from plant_sim.plants.bean import Bean
+from plant_sim.reachability import Planner
+from plant_sim.simulation import episode
 
 BANDS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0)
 BEANS_A_LIST = 4

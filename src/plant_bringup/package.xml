@@ -10,6 +10,7 @@
   <exec_depend>plant_camera</exec_depend>
   <exec_depend>plant_controller</exec_depend>
   <exec_depend>plant_core</exec_depend>
+  <exec_depend>plant_model</exec_depend>
   <exec_depend>plant_detector</exec_depend>
   <exec_depend>plant_evolve</exec_depend>
   <exec_depend>plant_lights</exec_depend>

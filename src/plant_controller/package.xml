@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>plant_core</exec_depend>
+  <exec_depend>plant_model</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>

@@ -9,6 +9,7 @@
   <!-- rosdep cannot supply multineat: see docs/ros.md. -->
   <exec_depend>plant_controller</exec_depend>
   <exec_depend>plant_core</exec_depend>
+  <exec_depend>plant_model</exec_depend>
   <exec_depend>plant_sim</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-numba</exec_depend>

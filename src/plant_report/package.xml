@@ -9,6 +9,8 @@
   <!-- rosdep cannot supply starlette: see docs/ros.md. -->
   <exec_depend>plant_controller</exec_depend>
   <exec_depend>plant_core</exec_depend>
+  <exec_depend>plant_model</exec_depend>
+  <exec_depend>plant_evolve</exec_depend>
   <exec_depend>plant_sim</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

@@ -8,6 +8,7 @@
 
   <exec_depend>plant_controller</exec_depend>
   <exec_depend>plant_core</exec_depend>
+  <exec_depend>plant_model</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-numba</exec_depend>

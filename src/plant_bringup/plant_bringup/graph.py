@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from plant_core.runs import RunFolder
-from plant_sim.plants import BEAN
+from plant_sim.plants.registry import BEAN
 
 Parameters = dict[str, str | int | float | bool]
 

@@ -17,12 +17,12 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventH
 from launch.event_handlers import OnProcessExit, OnProcessStart, OnShutdown
 from launch_ros.actions import Node
 
-from plant_bringup.forewarning import forewarn
 from plant_bringup.graph import graph
-from plant_bringup.isolation import CONFIG, check_namespace
-from plant_bringup.preparing import Request, resolve
-from plant_bringup.session import Session, session
-from plant_bringup.setups import Setup
+from plant_bringup.run.isolation import CONFIG, check_namespace
+from plant_bringup.run.preflight import preflight
+from plant_bringup.run.request import Request, resolve
+from plant_bringup.run.session import Session, session
+from plant_bringup.run.setups import Setup
 from plant_core.errors import GrowboxError
 
 Mode = Literal["sim", "real", "replay"]
@@ -94,7 +94,7 @@ def _start(mode: Mode, context: Any) -> list[Any]:
     if (folder := started.folder).finished:
         held.close()
         return []
-    forewarn(folder)
+    preflight(folder)
     node = partial(Node, namespace=namespace or None, env=started.environment, output="screen")
     nodes = {
         node(
@@ -154,7 +154,7 @@ def _setup(mode: Mode, out: Path, given: dict[str, Any]) -> Setup:
     given = {name: value for name, value in given.items() if value is not None}
     if mode != "replay":
         return resolve(Request(mode, out, **given))
-    from plant_bringup.replaying import Replay, resolve_replay
+    from plant_bringup.bags.playlist import Replay, resolve_replay
 
     return resolve_replay(Replay(**given))[0]
 

@@ -6,16 +6,16 @@ from typing import Any
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image, JointState
 
-from plant_bringup import replaying
-from plant_bringup.bag_reading import Recorded
-from plant_core import messages, topics
-from plant_core.clock import Pace
+from plant_bringup.bags.bag_reading import Recorded
+from plant_bringup.bags.playlist import COMPRESSED, RAW, STEM, Playlist, step_stamp
 from plant_core.errors import GrowboxError
-from plant_core.frames import Picture
-from plant_core.node import GrowboxNode, run_node
-from plant_core.optional import import_optional
+from plant_core.io.images import Picture
+from plant_core.ros import messages, topics
+from plant_core.ros.node import GrowboxNode, run_node
+from plant_core.ros.sender import StepSender
 from plant_core.runs import Event
-from plant_core.sender import StepSender
+from plant_core.system.clock import Pace
+from plant_core.system.optional import import_optional
 
 
 class PlayerNode(GrowboxNode):
@@ -24,7 +24,7 @@ class PlayerNode(GrowboxNode):
         if self.folder is None or self.settings is None or self.settings.bag is None:
             raise GrowboxError("The player needs a replay's folder; set its parameter run")
         self._run = self.folder
-        playlist = replaying.Playlist.of(self.settings.bag, self.settings.topic)
+        playlist = Playlist.of(self.settings.bag, self.settings.topic)
         states = (
             deserialize_message(m.data, JointState) for m in playlist.messages("lights/state")
         )
@@ -54,18 +54,18 @@ class PlayerNode(GrowboxNode):
             self._run.request(Event(kind="finish", message="the bag has ended"))
 
     def _send(self, message: Recorded) -> None:
-        self._stamp_ns = replaying.step_stamp(message)
-        if message.type == replaying.COMPRESSED:
+        self._stamp_ns = step_stamp(message)
+        if message.type == COMPRESSED:
             photo = deserialize_message(message.data, topics.PHOTO.type).data.tobytes()
             self._sender.send_photo(self._stamp_ns, photo)
-        elif message.type == replaying.RAW:
+        elif message.type == RAW:
             bridge = import_optional("cv_bridge", "apt install ros-$ROS_DISTRO-cv-bridge")
             pixels = bridge.CvBridge().imgmsg_to_cv2(
                 deserialize_message(message.data, Image), "bgr8"
             )
             self._sender.send_photo(self._stamp_ns, Picture(pixels).jpeg())
         else:
-            kind = topics.STEM.type if message.type == replaying.STEM else topics.TIP.type
+            kind = topics.STEM.type if message.type == STEM else topics.TIP.type
             self._sender.send_sighting(
                 messages.sighting_of(deserialize_message(message.data, kind))
             )

@@ -11,18 +11,18 @@ from typing import Any, Literal
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import String
 
-from plant_bringup.bag_reading import stamp_in
+from plant_bringup.bags.bag_reading import stamp_in
 from plant_bringup.graph import graph
-from plant_bringup.health import Health
-from plant_bringup.setups import setup_of
-from plant_core import messages, topics
+from plant_bringup.record.health import Health
+from plant_bringup.run.setups import setup_of
 from plant_core.errors import GrowboxError
-from plant_core.files import write_whole
-from plant_core.node import GrowboxNode, run_node
+from plant_core.io.files import write_whole
+from plant_core.observation import WITHOUT_PHOTO
+from plant_core.ros import messages, topics
+from plant_core.ros.node import GrowboxNode, run_node
+from plant_core.ros.topics import Topic
 from plant_core.runs import FORMAT, NodeHealth
-from plant_core.sightings import WITHOUT_PHOTO
 from plant_core.steps import Step
-from plant_core.topics import Topic
 
 LEVELS: dict[bytes, Literal["ok", "warn"]] = {b"\x00": "ok", b"\x01": "warn"}
 ONLY_RECORDED = (topics.CAMERA_INFO, topics.TIP, topics.TARGET, topics.EDITS)
@@ -51,17 +51,17 @@ class RecorderNode(GrowboxNode):
         self._state_ns = 0
         self._result: tuple[float, dict[str, Any]] | None = None
         self._saved = self.publisher(topics.SAVED)
-        self._keeper = self._alerts = self._bag = None
+        self._housekeeping = self._alerts = self._bag = None
         if self._settings.mode == "real":
-            from plant_bringup.alerts import Alerts
-            from plant_bringup.keeper import Keeper
+            from plant_bringup.record.alerts import Alerts
+            from plant_bringup.record.housekeeping import Housekeeping
 
             self._alerts = Alerts(self._run.path, self.rig)
-            self._keeper = Keeper(self._run, self.rig, self._settings.speed or 1.0)
+            self._housekeeping = Housekeeping(self._run, self.rig, self._settings.speed or 1.0)
         setup = String(data=setup_of(self._run).model_dump_json())
         self.publisher(topics.SETUP).publish(setup)
         if self._settings.record:
-            from plant_bringup.recording import Recording
+            from plant_bringup.bags.run_bag import Recording
 
             kept = (topics.SETUP, topics.COMMAND, topics.STATE, *ONLY_RECORDED)
             latched = {self.resolve_topic_name(topic.name) for topic in kept if topic.latched}
@@ -81,8 +81,8 @@ class RecorderNode(GrowboxNode):
         for name in self._health.fall_silent(now):
             self.events.add("fault", f"{name}: silent")
             self._health_due = 0.0
-        if self._keeper is not None and self._alerts is not None:
-            for subject, problem in self._keeper.problems().items():
+        if self._housekeeping is not None and self._alerts is not None:
+            for subject, problem in self._housekeeping.problems().items():
                 self.fault_if(subject, problem)
             self.fault_if("webhook", self._alerts.problem)
             for name, health in self._health.nodes.items():
@@ -110,7 +110,7 @@ class RecorderNode(GrowboxNode):
             self._bag.add(self.resolve_topic_name(topic.name), topic, data)
 
     def _has_room(self, data: bytes) -> bool:
-        return self._keeper is None or self._keeper.room_for(len(data))
+        return self._housekeeping is None or self._housekeeping.room_for(len(data))
 
     def _hear_photo(self, data: bytes) -> None:
         self._record(topics.PHOTO, data)

@@ -15,9 +15,10 @@ from plant_bringup.cli import VERBS
 from plant_controller import load
 from plant_core.rig import Rig
 from plant_core.tracks import TrackRow, write_track
-from plant_sim.bean import Bean
-from plant_sim.episodes import alternating_track
-from plant_sim.models import load_model
+from plant_model.model import load_model
+from plant_sim.plants.bean import Bean
+from plant_sim.plants.registry import plant_of
+from plant_sim.simulation import alternating_track
 
 
 def growbox(folder, *words):
@@ -152,7 +153,7 @@ def test_real_footage_goes_from_video_to_a_steered_run(footage, tmp_path):
     found, labels = tips(tmp_path / "track.csv"), tips(bean / "labels.csv")
     assert statistics.median(math.dist(found[frame], labels[frame]) for frame in labels) <= 5
     model = load_model(tmp_path / "model.npz")
-    left, right = model.plant(0), model.plant(0)
+    left, right = plant_of(model, 0), plant_of(model, 0)
     for _ in range(72):
         left.grow({"left": 1.0}, 5)
         right.grow({"right": 1.0}, 5)

@@ -15,7 +15,7 @@ from PIL import Image as Pillow
 
 from plant_camera.photo_times import exif_time, times_of
 from plant_core.errors import GrowboxError
-from plant_core.frames import DAMAGE, PHOTO_KINDS, Frame, Picture, photos_in, upright_size
+from plant_core.io.images import DAMAGE, PHOTO_KINDS, Frame, Picture, photos_in, upright_size
 
 log = logging.getLogger("growbox")
 

@@ -11,13 +11,13 @@ from typing import Any
 from std_srvs.srv import SetBool
 
 from plant_camera.capture import Capture, FootageEndedError, FreezeCheck, check_size, flash_photo
-from plant_core import topics
-from plant_core.clock import RunClock
 from plant_core.errors import GrowboxError
-from plant_core.node import GrowboxNode, run_node
+from plant_core.observation import NO_PHOTO, OUTAGE, Sighting
+from plant_core.ros import topics
+from plant_core.ros.node import GrowboxNode, run_node
+from plant_core.ros.sender import StepSender
 from plant_core.runs import Event
-from plant_core.sender import StepSender
-from plant_core.sightings import NO_PHOTO, OUTAGE, Sighting
+from plant_core.system.clock import RunClock
 
 FLASH_TRIES = 10
 FLASH_REPLY_S = 0.5

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import ExifTags
 from PIL import Image as Pillow
 
-from plant_core.frames import exif_of
+from plant_core.io.images import exif_of
 
 Times = Sequence[datetime | None]
 

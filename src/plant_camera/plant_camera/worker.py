@@ -9,11 +9,11 @@ from pathlib import Path
 
 from plant_camera.capture import START_S, FootageEndedError, Photo
 from plant_camera.footage import open_footage
-from plant_camera.pi_camera import PiCamera
-from plant_camera.source import Source
-from plant_camera.usb_camera import UsbCamera
+from plant_camera.sources.pi_camera import PiCamera
+from plant_camera.sources.source import Source
+from plant_camera.sources.usb_camera import UsbCamera
 from plant_core.errors import GrowboxError
-from plant_core.frames import Picture
+from plant_core.io.images import Picture
 from plant_core.rig import Camera
 
 
@@ -37,7 +37,9 @@ def open_source(settings: Camera) -> Source:
     if settings.footage is not None:
         return Playback(settings.footage)
     if settings.source == "ros":
-        from plant_camera.ros_camera import RosCamera  # ROS would double this process's memory.
+        from plant_camera.sources.ros_camera import (
+            RosCamera,
+        )  # ROS would double this process's memory.
 
         return RosCamera(settings)
     return UsbCamera(settings) if settings.source == "usb" else PiCamera(settings)

@@ -7,7 +7,7 @@ import pytest
 
 from plant_camera.capture import Capture, check_size
 from plant_core.errors import GrowboxError
-from plant_core.frames import Picture
+from plant_core.io.images import Picture
 from plant_core.rig import Camera
 
 

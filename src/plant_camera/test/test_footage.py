@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 from plant_camera.footage import open_footage
 from plant_camera.photo_times import times_of
 from plant_core.errors import GrowboxError
-from plant_core.frames import UnreadableError
+from plant_core.io.images import UnreadableError
 
 
 def shade(level):

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from plant_camera.usb_camera import UsbCamera
+from plant_camera.sources.usb_camera import UsbCamera
 from plant_core.errors import GrowboxError
 from plant_core.rig import Camera, Exposure
 

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from plant_core.errors import GrowboxError
-from plant_core.files import read_limited, write_whole
+from plant_core.io.files import read_limited, write_whole
 from plant_core.tasks import Frozen
 
 FORMAT = "growbox-controller"

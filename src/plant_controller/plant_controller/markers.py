@@ -6,10 +6,10 @@ from nav_msgs.msg import Path
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from plant_controller.pilot import Pilot
-from plant_controller.scoring import REACH_CM
+from plant_controller.run_log import LoggedLoop
 from plant_core.geometry import Shares
-from plant_core.messages import header, position, tip_message
+from plant_core.ros.messages import header, position, tip_message
+from plant_core.tasks import REACH_CM
 
 Colour = tuple[float, float, float, float]
 
@@ -26,20 +26,20 @@ TEXT: Colour = (0.9, 0.9, 0.9, 1.0)
 PLANE_BEHIND_M = 0.001
 
 
-def scene(pilot: Pilot, lit: Shares) -> MarkerArray:
-    markers = [Marker(action=Marker.DELETEALL), *_markers(pilot, lit)]
+def scene(loop: LoggedLoop, lit: Shares) -> MarkerArray:
+    markers = [Marker(action=Marker.DELETEALL), *_markers(loop, lit)]
     for number, marker in enumerate(markers):
-        marker.header, marker.id = header(_stamp(pilot)), number
+        marker.header, marker.id = header(_stamp(loop)), number
     return MarkerArray(markers=markers)
 
 
-def trail(pilot: Pilot) -> Path:
-    stamp_ns = _stamp(pilot)
-    return Path(header=header(stamp_ns), poses=[tip_message(stamp_ns, tip) for tip in pilot.trail])
+def trail(loop: LoggedLoop) -> Path:
+    stamp_ns = _stamp(loop)
+    return Path(header=header(stamp_ns), poses=[tip_message(stamp_ns, tip) for tip in loop.trail])
 
 
-def _markers(pilot: Pilot, lit: Shares) -> Iterator[Marker]:
-    rig, task = pilot.steering.rig, pilot.steering.task
+def _markers(loop: LoggedLoop, lit: Shares) -> Iterator[Marker]:
+    rig, task = loop.steering.rig, loop.steering.task
     # Publish Point fires only on something drawn, so the camera's view is a plane behind the plant.
     corners = rig.view.to_cm([(0, 0), (rig.camera.width, rig.camera.height)])
     (left, top), right = corners[0].tolist(), float(corners[1][0])
@@ -47,7 +47,7 @@ def _markers(pilot: Pilot, lit: Shares) -> Iterator[Marker]:
     plane.pose.position.x = plane.scale.x = PLANE_BEHIND_M
     plane.scale.y, plane.scale.z = (right - left) / 100, top / 100
     yield plane
-    for attempt in pilot.steering.sequence.attempts:
+    for attempt in loop.steering.sequence.attempts:
         if colour := TARGET_COLOURS.get(attempt.state):
             x, y = attempt.point_cm
             yield _marker("targets", Marker.SPHERE, (x, y), 2 * REACH_CM, colour)
@@ -81,5 +81,5 @@ def _marker(
     return marker
 
 
-def _stamp(pilot: Pilot) -> int:
-    return pilot.last.stamp_ns if pilot.last else 0
+def _stamp(loop: LoggedLoop) -> int:
+    return loop.last.stamp_ns if loop.last else 0

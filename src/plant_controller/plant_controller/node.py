@@ -8,17 +8,17 @@ from typing import Any
 from std_msgs.msg import String
 
 from plant_controller import markers
-from plant_controller.loading import load
-from plant_controller.pilot import Pilot
+from plant_controller.registry import load
+from plant_controller.run_log import LoggedLoop
 from plant_controller.steering import Steering
-from plant_core import messages, topics
-from plant_core.faults import kind_of
+from plant_core.errors import kind_of
 from plant_core.geometry import Shares
-from plant_core.locks import sole_use
-from plant_core.node import GrowboxNode, run_node
+from plant_core.observation import Sighting
+from plant_core.ros import messages, topics
+from plant_core.ros.node import GrowboxNode, run_node
 from plant_core.runs import Event
-from plant_core.sightings import Sighting
 from plant_core.steps import Step
+from plant_core.system.locks import sole_use
 from plant_core.tasks import PAPER_TASK, read_task
 
 POLL_S = 0.1
@@ -28,7 +28,7 @@ CANNOT_LOG = "steps cannot be logged; check that the disk has room and steps.csv
 class ControllerNode(GrowboxNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("controller", **options)
-        self._pilot = self._make_pilot()
+        self._loop = self._make_loop()
         self._patience_s = self.parameter(
             "patience_s", 1.0, "How long a tip waits for its stem and the lamps' state", (0.0, 60.0)
         )
@@ -50,21 +50,21 @@ class ControllerNode(GrowboxNode):
         self.subscribe(topics.TIP, self._hear_tip)
         self.subscribe(topics.CLICKED_POINT, self._hear_click)
         self.every(POLL_S, self._poll)
-        if self._pilot.last is not None:
-            self._answer(self._pilot.last)
+        if self._loop.last is not None:
+            self._answer(self._loop.last)
 
     def tick(self) -> None:
-        self._pilot.save()
+        self._loop.save()
         self._report()
-        self.readings["steps"] = self._pilot.frame
+        self.readings["steps"] = self._loop.frame
         # Drawn only for a viewer, and at most once a second, however fast a simulation runs.
         if self._markers.get_subscription_count():
             lit = self._state[1] if self._state else None
-            self._markers.publish(markers.scene(self._pilot, lit or {}))
+            self._markers.publish(markers.scene(self._loop, lit or {}))
         if self._paths.get_subscription_count():
-            self._paths.publish(markers.trail(self._pilot))
+            self._paths.publish(markers.trail(self._loop))
 
-    def _make_pilot(self) -> Pilot:
+    def _make_loop(self) -> LoggedLoop:
         name = self.parameter("controller", "rule", "Without a run: rule, alternate or a file")
         targets = self.parameter(
             "targets", "", "Without a run: targets file; empty for the paper's"
@@ -73,22 +73,22 @@ class ControllerNode(GrowboxNode):
         if self.folder is not None:
             refusal = f"{self.folder.path} has a controller already; stop that one first"
             self.held.enter_context(sole_use(str(self.folder.steps_file.resolve()), refusal))
-            return Pilot.of(self.folder, sync)
+            return LoggedLoop.of(self.folder, sync)
         task = read_task(Path(targets)) if targets else PAPER_TASK
-        return Pilot(Steering(load(name, self.rig), task, self.rig, waits_after_miss=True))
+        return LoggedLoop(Steering(load(name, self.rig), task, self.rig, waits_after_miss=True))
 
     def _hear_stem(self, message: Any) -> None:
         seen = messages.sighting_of(message)
-        if not self._pilot.knows(seen.stamp_ns):
+        if not self._loop.knows(seen.stamp_ns):
             self._take(seen, lacks_stem=False)
-        elif self._pilot.last is not None and self._pilot.last.stamp_ns == seen.stamp_ns:
-            self._answer(self._pilot.last)
+        elif self._loop.last is not None and self._loop.last.stamp_ns == seen.stamp_ns:
+            self._answer(self._loop.last)
 
     def _hear_tip(self, message: Any) -> None:
-        seen, last = messages.sighting_of(message), self._pilot.last
+        seen, last = messages.sighting_of(message), self._loop.last
         if self._stems.get_publisher_count():
             is_waiting = self._waiting is not None and self._waiting.stamp_ns == seen.stamp_ns
-            if not (is_waiting or self._pilot.knows(seen.stamp_ns)):
+            if not (is_waiting or self._loop.knows(seen.stamp_ns)):
                 self._take(seen, lacks_stem=True)
         elif last is not None and (last.stamp_ns, last.seen.tip_cm) == (seen.stamp_ns, seen.tip_cm):
             self._answer(last)
@@ -102,7 +102,7 @@ class ControllerNode(GrowboxNode):
 
     def _hear_click(self, message: Any) -> None:
         if message.header.frame_id in ("", topics.FRAME):
-            self._pilot.ask(Event(kind="add_target", point_cm=messages.point_of(message.point)))
+            self._loop.ask(Event(kind="add_target", point_cm=messages.point_of(message.point)))
         else:
             self.get_logger().warning(f"Ignored a click; set RViz's fixed frame to {topics.FRAME}")
 
@@ -120,21 +120,21 @@ class ControllerNode(GrowboxNode):
             return
         # A run always has a lights node, even if it has not been discovered since a restart.
         has_lights = self.folder is not None or self._states.get_publisher_count()
-        awaits_state = has_lights and self._pilot.last is not None
+        awaits_state = has_lights and self._loop.last is not None
         whole = not self._lacks_stem and (self._state_is_current() or not awaits_state)
         if whole or time.monotonic() - self._waiting_since >= self._patience_s:
             self._step(self._waiting)
 
     def _state_is_current(self) -> bool:
-        last = self._pilot.last
+        last = self._loop.last
         return last is not None and self._state is not None and self._state[0] == last.stamp_ns
 
     def _step(self, seen: Sighting) -> None:
         self._waiting = None
-        if self._pilot.finished and self.folder is not None:
+        if self._loop.finished and self.folder is not None:
             return
         lit = self._state[1] if self._state and self._state_is_current() else None
-        self._answer(self._pilot.step(seen, lit))
+        self._answer(self._loop.step(seen, lit))
 
     def _answer(self, step: Step) -> None:
         if step.target_cm is not None:
@@ -144,21 +144,21 @@ class ControllerNode(GrowboxNode):
 
     def _poll(self) -> None:
         self._step_when_ready()
-        self._pilot.take_requests()
+        self._loop.take_requests()
         self._report()
 
     def _report(self) -> None:
-        pilot = self._pilot
-        before, self._alerts = self._alerts, {kind_of(alert): alert for alert in pilot.alerts}
+        loop = self._loop
+        before, self._alerts = self._alerts, {kind_of(alert): alert for alert in loop.alerts}
         for subject in self._alerts | before:
             self.fault_if(subject, self._alerts.get(subject, ""))
-        self.fault_if("disk", CANNOT_LOG if pilot.unsaved else "")
-        if len(pilot.edits) > self._edits_told:
-            self._edits_told = len(pilot.edits)
-            self._edits.publish(String(data=json.dumps([e.model_dump() for e in pilot.edits])))
-        if pilot.finished and not (pilot.unsaved or self._result_told):
+        self.fault_if("disk", CANNOT_LOG if loop.unsaved else "")
+        if len(loop.edits) > self._edits_told:
+            self._edits_told = len(loop.edits)
+            self._edits.publish(String(data=json.dumps([e.model_dump() for e in loop.edits])))
+        if loop.finished and not (loop.unsaved or self._result_told):
             self._result_told = True
-            self._results.publish(String(data=json.dumps(pilot.result())))
+            self._results.publish(String(data=json.dumps(loop.result())))
 
 
 def main() -> None:

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from plant_controller.base import Alternate, Controller
-from plant_controller.detour import MOST_GOALS, Detour
-from plant_controller.gap_check import GapCheck
-from plant_controller.memory import MemoryModel
-from plant_controller.predictive import Predictive
-from plant_controller.sequence import Scores, TargetSequence
-from plant_controller.shapes import Clearance, PathGuide
+from plant_controller.controller import Alternate, Controller
+from plant_controller.controllers.detour import MOST_GOALS, Detour
+from plant_controller.controllers.predictive import Predictive
+from plant_controller.monitor import RealityGapCheck
+from plant_controller.task.clearance import Clearance
+from plant_controller.task.path import PathGuide
+from plant_controller.task.sequence import Scores, TargetSequence
 from plant_core.geometry import Floats, Point, Shares
 from plant_core.rig import Rig
 from plant_core.tasks import Task
+from plant_model.memory import MemoryModel
 
 HOLD_BLIND_STEPS = 3
 MOST_MISSED_STEPS = 2000
@@ -68,7 +69,7 @@ class Steering:
         self._detour = None
         if task.obstacles and isinstance(controller, Predictive):
             self._detour = Detour(controller.model, task.obstacles, rig.step_min)
-        self._gap_check = GapCheck(model, rig) if model else None
+        self._gap_check = RealityGapCheck(model, rig) if model else None
         self._even = dict.fromkeys(rig.sides, 0.5)
         self._command = self._even
         self._blind_steps = 0

@@ -12,34 +12,34 @@ from hypothesis import strategies as st
 
 from plant_camera.footage import open_footage
 from plant_controller import load
-from plant_controller.pilot import Pilot
+from plant_controller.run_log import LoggedLoop
 from plant_controller.steering import Steering
 from plant_core.geometry import View
+from plant_core.observation import Sighting
 from plant_core.rig import Rig
 from plant_core.runs import Event, RunFolder, RunSettings
-from plant_core.sightings import Sighting
 from plant_core.tasks import PAPER_TASK, Task
 from plant_detector import make_detector
 from plant_detector.tracking import track_frames
-from plant_sim.episodes import episode
-from plant_sim.plants import plant_maker
+from plant_sim.plants.registry import plant_maker
+from plant_sim.simulation import episode
 
 MINUTE_NS = 60 * 10**9
 RIG = Rig()
 
 
-def show(pilot, tips, step_min=5):
+def show(loop, tips, step_min=5):
     """Return each tip's status. None is a photo without a tip, and a word is a status."""
     statuses = []
     for tip in tips:
-        stamp_ns = (pilot.last.stamp_ns if pilot.last else 0) + step_min * MINUTE_NS
+        stamp_ns = (loop.last.stamp_ns if loop.last else 0) + step_min * MINUTE_NS
         seen = ("ok", tip) if isinstance(tip, tuple) else (tip or "no_plant",)
-        statuses.append(pilot.step(Sighting(stamp_ns, *seen), None).seen.status)
+        statuses.append(loop.step(Sighting(stamp_ns, *seen), None).seen.status)
     return statuses
 
 
-def piloted(task=PAPER_TASK):
-    return Pilot(Steering(load("rule"), task, RIG))
+def logged_loop(task=PAPER_TASK):
+    return LoggedLoop(Steering(load("rule"), task, RIG))
 
 
 @given(
@@ -52,58 +52,58 @@ def test_a_shoot_that_lengthens_at_once_is_never_believed(length, lean, longer, 
     tip, far = (
         (size * math.sin(lean), size * math.cos(lean)) for size in (length, length * longer)
     )
-    pilot = piloted(Task.through(far))
-    show(pilot, [tip] * 3 + [None] * blind)
-    assert set(show(pilot, [far] * 30, step_min=5) + show(pilot, [far] * 3, 1440)) == {"jumped"}
-    assert pilot.steering.sequence.current.state == "active"
-    assert "jumped" in pilot.alerts[0]
-    assert show(pilot, [tip]) == ["ok"]
+    loop = logged_loop(Task.through(far))
+    show(loop, [tip] * 3 + [None] * blind)
+    assert set(show(loop, [far] * 30, step_min=5) + show(loop, [far] * 3, 1440)) == {"jumped"}
+    assert loop.steering.sequence.current.state == "active"
+    assert "jumped" in loop.alerts[0]
+    assert show(loop, [tip]) == ["ok"]
 
 
 def test_a_leaf_beside_the_tip_reaches_no_target_even_as_it_moves_with_the_shoot():
-    pilot = piloted(Task.through((3, 6)))
-    show(pilot, [(0.0, 5.8)] * 5)
-    assert set(show(pilot, [(2.5 + step / 100, 5.8) for step in range(100)])) == {"jumped"}
-    assert pilot.result()["reached"] == 0
+    loop = logged_loop(Task.through((3, 6)))
+    show(loop, [(0.0, 5.8)] * 5)
+    assert set(show(loop, [(2.5 + step / 100, 5.8) for step in range(100)])) == {"jumped"}
+    assert loop.result()["reached"] == 0
 
 
 def test_a_detector_that_flits_between_two_canes_is_believed_on_neither():
-    pilot = piloted()
-    show(pilot, [(0.0, 4.0)] * 5)
-    assert set(show(pilot, [(0.0, 9.0), (5.0, 7.0)] * 200)) == {"jumped"}
+    loop = logged_loop()
+    show(loop, [(0.0, 4.0)] * 5)
+    assert set(show(loop, [(0.0, 9.0), (5.0, 7.0)] * 200)) == {"jumped"}
 
 
 @pytest.mark.parametrize("between", [[None] * 72, ["outage"]])
 def test_a_shoot_may_grow_and_straighten_while_it_is_not_seen(between):
-    pilot = piloted()
-    show(pilot, [(3.0, 4.0)] * 5 + between)
-    assert show(pilot, [(0.0, 7.0)]) == ["ok"]
+    loop = logged_loop()
+    show(loop, [(3.0, 4.0)] * 5 + between)
+    assert show(loop, [(0.0, 7.0)]) == ["ok"]
 
 
 def test_a_detector_may_catch_up_with_that_growth_for_a_while_but_not_sideways():
-    pilot = piloted()
-    show(pilot, [(0.0, 4.0)] * 5 + [None] * 72 + [(0.0, 4.0)] * 3)
-    assert show(pilot, [(3.0, 3.0), (0.0, 7.0)]) == ["jumped", "ok"]
-    assert show(pilot, [(0.0, 7.0)] * 12 + [(0.0, 10.0)])[-1] == "jumped"
+    loop = logged_loop()
+    show(loop, [(0.0, 4.0)] * 5 + [None] * 72 + [(0.0, 4.0)] * 3)
+    assert show(loop, [(3.0, 3.0), (0.0, 7.0)]) == ["jumped", "ok"]
+    assert show(loop, [(0.0, 7.0)] * 12 + [(0.0, 10.0)])[-1] == "jumped"
 
 
 def test_a_resume_refuses_what_the_run_did_until_the_user_confirms_the_tip(tmp_path):
     folder = RunFolder(tmp_path)
     folder.start(RunSettings(mode="real", rig=RIG, task=Task.through((0, 30)), controller="rule"))
-    show(Pilot.of(folder), [(0.0, 2.0)] * 3 + [(1.0, 8.0)])
-    assert show(Pilot.of(folder), [(1.0, 8.0)], step_min=1440) == ["jumped"]
+    show(LoggedLoop.of(folder), [(0.0, 2.0)] * 3 + [(1.0, 8.0)])
+    assert show(LoggedLoop.of(folder), [(1.0, 8.0)], step_min=1440) == ["jumped"]
     folder.request(Event(kind="confirm_tip"))
-    assert show(Pilot.of(folder), [(1.0, 8.0)]) == ["ok"]
-    assert show(Pilot.of(folder), [(1.0, 8.0), (0.0, 2.0)]) == ["ok", "jumped"]
+    assert show(LoggedLoop.of(folder), [(1.0, 8.0)]) == ["ok"]
+    assert show(LoggedLoop.of(folder), [(1.0, 8.0), (0.0, 2.0)]) == ["ok", "jumped"]
 
 
 @pytest.mark.parametrize("noise_cm", [0, 0.05])
 @pytest.mark.parametrize("growth_cm_h", [0, 0.1])
 def test_a_tip_that_never_moves_is_a_fault(noise_cm, growth_cm_h):
-    pilot, rng = piloted(), np.random.default_rng(0)
+    loop, rng = logged_loop(), np.random.default_rng(0)
     heights = 3 + growth_cm_h * np.arange(60) / 12
-    show(pilot, [tuple(rng.normal((0, y), noise_cm).tolist()) for y in heights])
-    assert any("has not moved for" in alert for alert in pilot.alerts) == (not growth_cm_h)
+    show(loop, [tuple(rng.normal((0, y), noise_cm).tolist()) for y in heights])
+    assert any("has not moved for" in alert for alert in loop.alerts) == (not growth_cm_h)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_healthy_virtual_plants_lose_no_tip(plant, plants, step_min, noise_cm):
     rig = Rig(step_min=step_min)
     for seed in range(5000, 5000 + plants):
         steering = Steering(load("alternate" if seed % 2 else "rule"), PAPER_TASK, rig)
-        gate = piloted().gate
+        gate = logged_loop().gate
         for moment in episode(plant_maker(plant, rig)(seed), steering, seed, noise_cm):
             assert gate.admits(moment.time_min, moment.tip_cm), (seed, moment.time_min)
             gate.believe(moment.time_min, moment.tip_cm)
@@ -143,5 +143,5 @@ def test_real_footage_loses_no_good_tip_whatever_its_scale(footage):
         last_good = max((row.frame for row in track if is_good[row.frame]), default=-1)
         for length_cm in (3, 10, 20):
             tips = [row.tip_cm and tuple(length_cm * np.array(row.tip_cm)) for row in track]
-            assert "jumped" not in show(piloted(), tips[: last_good + 1]), (name, length_cm)
+            assert "jumped" not in show(logged_loop(), tips[: last_good + 1]), (name, length_cm)
     assert good > 400

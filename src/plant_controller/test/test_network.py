@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from plant_controller import load
-from plant_controller.network import sigmoid
+from plant_controller.paper.network import sigmoid
 from plant_core.errors import GrowboxError
 from plant_core.rig import Lamp, Rig
 

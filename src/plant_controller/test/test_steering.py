@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plant_controller import load
-from plant_controller.arithmetic import clip, least, most
 from plant_controller.steering import HOLD_BLIND_STEPS, Steering
 from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
 from plant_core.tasks import Obstacle, Target, Task, read_task
+from plant_model.arithmetic import clip, least, most
 
 RIG = Rig()
 EVEN = {"left": 0.5, "right": 0.5}

@@ -15,8 +15,8 @@ from pydantic import (
 )
 
 from plant_core.geometry import PAPER_PX_PER_CM, Point, View
-from plant_core.settings_files import read_settings
-from plant_core.tables import column_key
+from plant_core.io.settings import read_settings
+from plant_core.io.tables import column_key
 
 FORMAT = 1
 SPI_PIN = 10
@@ -36,11 +36,11 @@ Byte = Annotated[int, Field(ge=0, le=255)]
 Positive = Annotated[float, Field(gt=0)]
 
 
-class Section(BaseModel):
+class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Lamp(Section):
+class Lamp(Settings):
     name: str
     x_cm: float
     y_cm: float = 30.0
@@ -56,7 +56,7 @@ class Lamp(Section):
         return name
 
 
-class Strips(Section):
+class StripSettings(Settings):
     """The lamps' LED strips, chained on one data line in the order of `lamps`."""
 
     driver: Literal["ws281x", "pi5", "none"] = "ws281x"
@@ -90,7 +90,7 @@ class Strips(Section):
         return self
 
 
-class Flash(Section):
+class Flash(Settings):
     driver: Literal["relay", "none"] = "relay"
     pin: int = Field(17, ge=2, le=27)
     active_high: bool = True
@@ -98,7 +98,7 @@ class Flash(Section):
     keep_lamp: bool = False
 
 
-class Exposure(Section):
+class Exposure(Settings):
     time_us: int = Field(gt=0)
     gain: float | None = Field(None, ge=0)
     colour_gains: tuple[Positive, Positive] | None = None
@@ -106,7 +106,7 @@ class Exposure(Section):
     focus: float | None = Field(None, ge=0)
 
 
-class Camera(Section):
+class Camera(Settings):
     source: Literal["picamera2", "usb", "ros", "footage"] = "picamera2"
     device: str = "0"
     """Picamera2's camera number, or a USB camera's number or /dev path."""
@@ -135,34 +135,34 @@ class Camera(Section):
         return self
 
 
-class Detector(Section):
+class DetectorSettings(Settings):
     method: Literal["apex", "paper"] = "apex"
     tip_px: Point | None = None
     backgrounds: RigPath | None = None
 
 
-class Storage(Section):
+class Storage(Settings):
     nas: RigPath | None = None
     reserve_mb: int = Field(200, ge=0)
     """Room that photos must leave on the disk, for the logs and the system."""
 
 
-class Alerts(Section):
+class AlertSettings(Settings):
     webhook_file: RigPath | None = None
     """A file that holds the URL. The URL is a secret, and rig files and runs get shared."""
 
 
-class Rig(Section):
+class Rig(Settings):
     format: int = FORMAT
     step_min: float = Field(5.0, gt=0, le=1440)
     duration_h: float = Field(72.0, gt=0, le=8760)
     lamps: tuple[Lamp, ...] = (Lamp(name="left", x_cm=-35.0), Lamp(name="right", x_cm=35.0))
-    strips: Strips = Strips()
+    strips: StripSettings = StripSettings()
     flash: Flash = Flash()
     camera: Camera = Camera()
-    detector: Detector = Detector()
+    detector: DetectorSettings = DetectorSettings()
     storage: Storage = Storage()
-    alerts: Alerts = Alerts()
+    alerts: AlertSettings = AlertSettings()
 
     @property
     def lamp_names(self) -> tuple[str, ...]:

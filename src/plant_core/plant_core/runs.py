@@ -13,9 +13,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from plant_core.errors import GrowboxError
-from plant_core.files import read_limited, write_whole
 from plant_core.geometry import Point
-from plant_core.line_logs import LineLog
+from plant_core.io.files import read_limited, write_whole
+from plant_core.io.line_logs import LineLog
 from plant_core.rig import Rig
 from plant_core.steps import Step, StepRows
 from plant_core.tasks import Task

@@ -8,9 +8,9 @@ from decimal import Decimal
 import numpy as np
 
 from plant_core.geometry import Floats, Point, Shares, View, as_point, line_length
+from plant_core.io.tables import csv_text
+from plant_core.observation import JUMPED
 from plant_core.rig import Rig
-from plant_core.sightings import JUMPED
-from plant_core.tables import csv_text
 from plant_core.tracks import STEM_COLUMNS, TIP_COLUMNS, TrackRow, stem_columns
 
 STEM_ROUNDING_CM = 0.02

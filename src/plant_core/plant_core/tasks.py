@@ -8,9 +8,13 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from plant_core.errors import GrowboxError
-from plant_core.geometry import Point
-from plant_core.tables import column_key, has_columns, read_table
+from plant_core.geometry import PAPER_PX_PER_CM, Point
+from plant_core.io.tables import column_key, has_columns, read_table
 
+REACH_CM = 12 / PAPER_PX_PER_CM
+"""A target is reached within this distance, both level and in height."""
+GIVE_UP_CM = 40 / PAPER_PX_PER_CM
+"""A target is missed once the tip is this far above it."""
 LIMIT_MB = 20
 MOST_ROWS = 2000
 FARTHEST_CM = 120.0

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from plant_core.errors import GrowboxError
-from plant_core.files import whole_file
 from plant_core.geometry import STEM_POINTS, Floats, Point, line_length
-from plant_core.lamp_logs import lamp_column
+from plant_core.io.files import whole_file
+from plant_core.io.lamp_logs import lamp_column
+from plant_core.io.tables import Table, csv_text
 from plant_core.rig import Rig
-from plant_core.tables import Table, csv_text
 
 log = logging.getLogger("growbox")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from plant_core.errors import GrowboxError
-from plant_core.files import check_output, read_limited, whole_file, write_whole
+from plant_core.io.files import check_output, read_limited, whole_file, write_whole
 
 
 def contents(folder):

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from plant_core.errors import GrowboxError
-from plant_core.lamp_logs import read_lamp_log
+from plant_core.io.lamp_logs import read_lamp_log
 from plant_core.rig import Rig
 
 START = datetime(2027, 3, 12, 23, 50)

@@ -9,7 +9,7 @@ pytest.importorskip("rclpy")
 
 NODE = """
 import time
-from plant_core import node
+from plant_core.ros import node
 
 class Stuck(node.GrowboxNode):
     def tick(self):

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plant_core.clock import Reading, RunClock
 from plant_core.errors import GrowboxError
+from plant_core.io.tables import has_columns, read_table
 from plant_core.rig import Rig
 from plant_core.runs import Event, RunFolder, RunSettings
 from plant_core.steps import Step
-from plant_core.tables import has_columns, read_table
+from plant_core.system.clock import Reading, RunClock
 from plant_core.tasks import PAPER_TASK
 from plant_core.tracks import TrackRow, track_from
 

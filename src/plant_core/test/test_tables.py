@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plant_core.errors import GrowboxError
-from plant_core.tables import csv_text, has_columns, read_table
+from plant_core.io.tables import csv_text, has_columns, read_table
 
 
 def read(path):

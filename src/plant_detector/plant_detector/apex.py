@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from plant_core.frames import Picture
 from plant_core.geometry import Point, as_point, resample_line
+from plant_core.io.images import Picture
 from plant_core.tracks import OK
 from plant_detector import seeking
 from plant_detector.backgrounds import Backgrounds, backgrounds_for

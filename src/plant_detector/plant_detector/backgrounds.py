@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from plant_core.errors import GrowboxError
-from plant_core.frames import Picture, photos_in
+from plant_core.io.images import Picture, photos_in
 
 Backgrounds = Mapping[str, Sequence[Picture]]
 """By the lamp that was lit; "" holds those that name none."""

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from plant_core.frames import Image
+from plant_core.io.images import Image
 from plant_detector.rod import Points, length_of
 from plant_detector.shoot_map import Patch, ShootMap
 

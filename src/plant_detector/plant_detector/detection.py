@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from plant_core.frames import Image, Picture, UnreadableError
 from plant_core.geometry import Floats, Point, View, as_point
+from plant_core.io.images import Image, Picture, UnreadableError
 from plant_core.tracks import TrackRow
 
 NO_PLANT = "no_plant"

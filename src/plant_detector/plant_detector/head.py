@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from plant_core.frames import Image
+from plant_core.io.images import Image
 from plant_detector.rod import SEGMENTS, Points, end_heading, length_of
 from plant_detector.shoot_map import ShootMap
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from sensor_msgs.msg import Image
 
-from plant_core import messages, topics
 from plant_core.errors import GrowboxError
-from plant_core.frames import Picture
 from plant_core.geometry import as_point
-from plant_core.node import GrowboxNode, run_node
-from plant_core.sender import SightingPublisher
-from plant_core.sightings import JUMPED, Sighting
+from plant_core.io.images import Picture
+from plant_core.observation import JUMPED, Sighting
+from plant_core.ros import messages, topics
+from plant_core.ros.node import GrowboxNode, run_node
+from plant_core.ros.sender import SightingPublisher
 from plant_core.tracks import TrackRow
 from plant_detector import detector_for
 from plant_detector.detection import UNREADABLE

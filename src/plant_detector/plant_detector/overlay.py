@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from plant_core.errors import GrowboxError
-from plant_core.files import whole_file, write_whole
-from plant_core.frames import Image, Picture
+from plant_core.io.files import whole_file, write_whole
+from plant_core.io.images import Image, Picture
 from plant_core.tracks import OK, TrackRow
 from plant_detector.detection import UNREADABLE
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from plant_core.frames import Image, Picture
+from plant_core.io.images import Image, Picture
 from plant_detector.rod import Points, length_of
 
 SIDE = 200

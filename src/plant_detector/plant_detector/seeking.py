@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from plant_core.frames import Image, Picture
+from plant_core.io.images import Image, Picture
 from plant_detector.ends import completed
 from plant_detector.rod import ALONG, MIDDLES, Points, bent, length_of, rod_along
 from plant_detector.shoot_map import COLOURS, PINNED, STEM_CELLS, Look, Patch, ShootMap, patch_round

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from plant_core.frames import Picture
+from plant_core.io.images import Picture
 from plant_detector.clutter import Clutter
 from plant_detector.ends import correction, end_of, runs_on
 from plant_detector.head import Head

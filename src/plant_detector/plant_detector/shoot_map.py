@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from plant_core.frames import Image, Picture
+from plant_core.io.images import Image, Picture
 from plant_detector.rod import Points, headings, length_of, rod_along, smooth_through
 
 COLOURS = np.array([[1 / 3] * 3, [-1 / 3] * 3, [-0.7, 1.0, -0.3]])

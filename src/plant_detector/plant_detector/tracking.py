@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from plant_core.frames import Frame
 from plant_core.geometry import Point, View
-from plant_core.lamp_logs import LampLog
+from plant_core.io.images import Frame
+from plant_core.io.lamp_logs import LampLog
 from plant_core.tracks import TrackRow
 from plant_detector.detection import Detector
 

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plant_core.frames import Picture
 from plant_core.geometry import View, resample_line
+from plant_core.io.images import Picture
 from plant_core.rig import Rig
 from plant_detector import make_detector
 from plant_detector.rod import ALONG, ending_at, length_of, rod_along
-from plant_sim.bean import Bean
+from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
 
 RIG = Rig(camera={"width": 640, "height": 480, "anchor_px": (320, 430), "px_per_cm": 17})

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Literal
 
 from plant_controller.controller_file import ControllerFile, Origin, write_controller_file
-from plant_controller.generation import terrain_of
-from plant_controller.tip_tables import TipTables
 from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
 from plant_evolve.digests import code_digest, file_digest
 from plant_evolve.journal import Generation, Journal, open_journal
-from plant_evolve.method import Method
+from plant_evolve.paper.method import Method
 from plant_evolve.search import Search
-from plant_sim.models import load_model
+from plant_model.model import load_model
+from plant_model.paper.target_generation import terrain_of
+from plant_model.paper.tip_tables import TipTables
 
 log = logging.getLogger("growbox")
 
@@ -45,16 +45,16 @@ class Evolution:
                 f"{model_path} has no memory; leave out --method, or fit more tracks"
             )
         if method == "paper" or model.memory is None:
-            from plant_evolve.network_search import NetworkSearch
+            from plant_evolve.paper.network_search import NetworkSearch
 
             paper = Method(fitness=fitness)
             self.method, self.generations = "paper", generations or paper.generations
             self._search = NetworkSearch(model.tables, self._rig.step_min, paper, seed)
         else:
-            from plant_evolve import memory_search
+            from plant_evolve import tuning_search
 
-            self.method, self.generations = "memory", generations or memory_search.GENERATIONS
-            self._search = memory_search.MemorySearch(
+            self.method, self.generations = "memory", generations or tuning_search.GENERATIONS
+            self._search = tuning_search.TuningSearch(
                 model, self._rig, fitness, seed, self.generations
             )
 
@@ -67,15 +67,15 @@ class Evolution:
         with open_journal(out.with_name(name)) as journal:
             if journal.earlier:
                 log.warning("Resuming after generation %d", len(journal.earlier))
-            history = breed(search, self.generations, journal, on_progress)
-            file = crown(
+            history = run_generations(search, self.generations, journal, on_progress)
+            file = select_winner(
                 search, history, model, self.method, self._seed, self._rig.step_min, self._sides
             )
             write_controller_file(out, file)
         return file
 
 
-def breed(
+def run_generations(
     search: Search,
     generations: int,
     journal: Journal | None = None,
@@ -93,7 +93,7 @@ def breed(
     return history
 
 
-def crown(
+def select_winner(
     search: Search,
     history: list[Generation],
     model: tuple[str, str],

@@ -1,11 +1,11 @@
 import pytest
 
-from plant_controller.model_file import read_tables
 from plant_core.rig import Rig
-from plant_sim.bean import Bean
-from plant_sim.episodes import alternating_track
-from plant_sim.models import Model, save_model
-from plant_sim.tip_model import fit_tip_model
+from plant_model.model import Model, save_model
+from plant_model.model_file import read_tables
+from plant_model.paper.tip_fit import fit_tip_model
+from plant_sim.plants.bean import Bean
+from plant_sim.simulation import alternating_track
 
 
 def fitted(folder, rig):

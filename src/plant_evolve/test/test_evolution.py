@@ -14,11 +14,11 @@ from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
 from plant_core.tasks import PAPER_TASK
 from plant_evolve.evolution import Evolution
-from plant_evolve.method import Table1
-from plant_evolve.neat import Population
-from plant_evolve.network_search import fitness_of
-from plant_sim.bean import Bean
-from plant_sim.episodes import episode
+from plant_evolve.paper.method import Table1
+from plant_evolve.paper.neat import Population
+from plant_evolve.paper.network_search import fitness_of
+from plant_sim.plants.bean import Bean
+from plant_sim.simulation import episode
 
 pytest.importorskip("multineat")
 

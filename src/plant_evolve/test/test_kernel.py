@@ -8,20 +8,20 @@ import numpy as np
 import pytest
 from numba import njit
 
-from plant_controller.base import Rule
-from plant_controller.network import OUTPUT, Network, NetworkController, activate, sense
+from plant_controller.controller import Rule
+from plant_controller.paper.network import OUTPUT, Network, NetworkController, activate, sense
 from plant_controller.steering import Steering
-from plant_controller.tip_tables import CELL_CM
 from plant_core.rig import Rig
 from plant_core.tasks import Task
-from plant_evolve.arena import Arena, Networks, renumbered
-from plant_evolve.best_policy import expected_scores
-from plant_evolve.lanes import WIDTH, aligned_rows, rows
-from plant_evolve.method import Method
-from plant_evolve.neat import multineat
-from plant_evolve.network_search import RULE, NetworkSearch
-from plant_sim.episodes import episode
-from plant_sim.tip_plant import TipPlant, moved
+from plant_evolve.paper.arena import Arena, Networks, renumbered
+from plant_evolve.paper.lanes import WIDTH, aligned_rows, rows
+from plant_evolve.paper.method import Method
+from plant_evolve.paper.neat import multineat
+from plant_evolve.paper.network_search import RULE, NetworkSearch
+from plant_evolve.paper.optimal import expected_scores
+from plant_model.paper.tip_tables import CELL_CM
+from plant_sim.paper.tip_plant import TipPlant, moved
+from plant_sim.simulation import episode
 
 pytest.importorskip("multineat")
 
@@ -152,7 +152,7 @@ pickle.dump(arena.run(networks, arena.episodes(numpy.random.default_rng(4), 15))
 
 def test_the_cache_is_used_until_an_imported_module_changes(tmp_path):
     (tmp_path / "plant_user.py").write_text(
-        "from plant_evolve.compiling import kernel, shared\n"
+        "from plant_evolve.paper.compiling import kernel, shared\n"
         "from plant_used import twice\n"
         "shared(twice)\n"
         "@kernel\n"

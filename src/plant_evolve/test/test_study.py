@@ -12,12 +12,12 @@ import pytest
 from plant_controller.controller_file import read_controller_file
 from plant_core.errors import GrowboxError
 from plant_evolve.evolution import Evolution
-from plant_evolve.study import Study
-from plant_evolve.study_figures import converged_by, pooled
-from plant_evolve.sweeps import read_design
-from plant_report.study import write_study_report
-from plant_report.study_charts import band_depth
-from plant_sim.study_summary import Spread
+from plant_evolve.paper.study.figures import converged_by, pooled
+from plant_evolve.paper.study.runner import Study
+from plant_evolve.paper.study.summary import Spread
+from plant_evolve.paper.study.sweeps import read_design
+from plant_report.charts.study_charts import band_depth
+from plant_report.pages.study_page import write_study_report
 
 pytest.importorskip("multineat")
 

@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass
 
 from plant_core.errors import GrowboxError
-from plant_core.locks import sole_use
-from plant_core.optional import import_optional
 from plant_core.rig import Flash, Rig
+from plant_core.system.locks import sole_use
+from plant_core.system.optional import import_optional
 from plant_lights.strips import NoStrips, Strips, open_strips
 
 

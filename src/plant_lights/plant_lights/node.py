@@ -6,10 +6,10 @@ from typing import Any
 
 from std_srvs.srv import SetBool
 
-from plant_core import messages, topics
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Shares
-from plant_core.node import GrowboxNode, run_node
+from plant_core.ros import messages, topics
+from plant_core.ros.node import GrowboxNode, run_node
 from plant_lights.hardware import NO_HARDWARE, open_hardware
 from plant_lights.lighting import Lighting
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Protocol
 
 from plant_core.errors import GrowboxError
-from plant_core.optional import import_optional
 from plant_core.rig import Rig
+from plant_core.system.optional import import_optional
 
 SPI_DEVICE = "/dev/spidev0.0"
 SPI_BUFFER = Path("/sys/module/spidev/parameters/bufsiz")

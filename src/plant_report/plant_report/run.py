@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from plant_controller.base import Rule
-from plant_controller.pilot import Pilot
-from plant_controller.sequence import Attempt, Scores, TargetSequence
+from plant_controller.controller import Rule
+from plant_controller.run_log import LoggedLoop
 from plant_controller.steering import Steering
+from plant_controller.task.sequence import Attempt, Scores, TargetSequence
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Floats, Point
 from plant_core.runs import Event, RunFolder, RunSettings
@@ -58,7 +58,9 @@ class Run:
         self._offset = 0
         self._events_size = -1
         # How targets went depends on the tips alone, so the run's own controller is not needed.
-        self._pilot = Pilot(Steering(Rule(self.rig), self.task, self.rig, self._generated_target))
+        self._loop = LoggedLoop(
+            Steering(Rule(self.rig), self.task, self.rig, self._generated_target)
+        )
         self.refresh()
         if self.finished and len(self.steps) < self.folder.summary().get("steps", 0):
             raise GrowboxError(f"{self.folder.steps_file} is cut off; copy the run again")
@@ -75,16 +77,16 @@ class Run:
 
     @property
     def steering(self) -> Steering:
-        return self._pilot.steering
+        return self._loop.steering
 
     @property
     def doubts_tip(self) -> bool:
         """Whether the gate refuses the tip that the detector gives."""
-        return self._pilot.gate.refusing
+        return self._loop.gate.refusing
 
     @property
     def sequence(self) -> TargetSequence:
-        return self._pilot.steering.sequence
+        return self._loop.steering.sequence
 
     @property
     def attempts(self) -> list[Attempt]:
@@ -92,7 +94,7 @@ class Run:
 
     @property
     def scores(self) -> Scores:
-        return self._pilot.steering.scores()
+        return self._loop.steering.scores()
 
     @property
     def minutes(self) -> float:
@@ -120,11 +122,11 @@ class Run:
         events_size = size_of(self.folder.events_file)
         if events_size != self._events_size:
             self.events = self.folder.events()
-            self._pilot.edits = self.folder.edits()
+            self._loop.edits = self.folder.edits()
         for step in steps:
             self.steps.append(step)
-            self._pilot.follow([step])
-        self._pilot.follow([])  # Carries out the edits that came after the last step.
+            self._loop.follow([step])
+        self._loop.follow([])  # Carries out the edits that came after the last step.
         if steps:
             self._table = np.vstack([self._table, [self._row(step) for step in steps]])
         self.finished, self._offset, self._events_size = finished, offset, events_size

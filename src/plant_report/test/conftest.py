@@ -12,13 +12,13 @@ from plant_core.runs import RunFolder, RunSettings
 from plant_core.steps import Step
 from plant_core.tasks import PAPER_TASK
 from plant_core.tracks import TrackRow
+from plant_model.fit.selection import fit_model
+from plant_model.model import save_model
 from plant_report.live.access import Access
 from plant_report.live.server import WatchServer
-from plant_sim.bean import Bean
-from plant_sim.episodes import alternating_track, episode
-from plant_sim.fitting import fit_model
-from plant_sim.models import save_model
+from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
+from plant_sim.simulation import alternating_track, episode
 
 RIG = Rig(camera=Camera(width=640, height=480, anchor_px=(320, 430), px_per_cm=17))
 

@@ -17,9 +17,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from plant_controller.pilot import Pilot
+from plant_controller.run_log import LoggedLoop
+from plant_core.observation import Sighting
 from plant_core.runs import Event, RunFolder
-from plant_core.sightings import Sighting
 from plant_core.tasks import Obstacle, Target, Task
 from plant_report import write_report
 from plant_report.run import Run
@@ -208,13 +208,13 @@ def test_the_page_says_when_it_is_out_of_date(page, serve, start_run):
 
 def test_a_tip_that_jumped_is_shown_and_can_be_confirmed(page, serve, start_run):
     run = start_run(photos=True).advance(200)
-    pilot = Pilot.of(run.folder)
-    pilot.step(Sighting(pilot.last.stamp_ns + 300 * 10**9, "ok", (2.0, 12.0)), None)
+    loop = LoggedLoop.of(run.folder)
+    loop.step(Sighting(loop.last.stamp_ns + 300 * 10**9, "ok", (2.0, 12.0)), None)
     shutil.copy(run.folder.photo(199), run.folder.photo(200))
     page.goto(serve(run.path))
     expect(page.locator("#scene .legend")).to_contain_text("tip that jumped")
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="That is the tip").click()
     expect(page.locator("#answer")).to_contain_text("believes the next tip")
-    pilot.step(Sighting(pilot.last.stamp_ns + 300 * 10**9, "ok", (2.0, 12.0)), None)
+    loop.step(Sighting(loop.last.stamp_ns + 300 * 10**9, "ok", (2.0, 12.0)), None)
     expect(page.locator("#decision")).to_contain_text(re.compile(r"tip at .2\b"))

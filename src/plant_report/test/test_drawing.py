@@ -6,9 +6,10 @@ from PIL import Image
 
 from plant_core.rig import Rig
 from plant_core.tasks import Task
-from plant_report import page, photos, scene, timelines
-from plant_report.chart import Axis
-from plant_report.palette import RISING, shade
+from plant_report.charts import photos, scene, timelines
+from plant_report.charts.chart import Axis
+from plant_report.charts.palette import RISING, shade
+from plant_report.pages import page
 from plant_report.run import Run
 
 

@@ -14,8 +14,8 @@ from plant_core.errors import GrowboxError
 from plant_core.runs import Event
 from plant_core.tasks import PAPER_TASK, Obstacle, Task
 from plant_report import write_report
-from plant_report.comparison import MEASURES
-from plant_report.pictures import save_reach_map
+from plant_report.charts.pictures import save_reach_map
+from plant_report.pages.comparison import MEASURES
 from plant_report.run import Run
 
 

@@ -14,10 +14,10 @@ import pytest
 from plant_core.errors import GrowboxError
 from plant_core.runs import Event
 from plant_core.tasks import Task
+from plant_model.model import Model, load_model, save_model
 from plant_report.live.access import Access
 from plant_report.live.server import WatchServer
 from plant_report.live.watch import NewTarget, Watch
-from plant_sim.models import Model, load_model, save_model
 
 TOKEN = "a-token-for-this-test"
 JSON = {"Content-Type": "application/json"}

@@ -5,15 +5,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from plant_controller import network, planning, predictive
-from plant_controller.arithmetic import Number
-from plant_controller.base import Controller, Rule, lies_right
-from plant_controller.dynamics import Shoot
-from plant_controller.estimator import SIDEWAYS, UPWARD, Belief, Estimator, Matrix, Trust
-from plant_controller.memory import MemoryModel
-from plant_controller.planning import Style
-from plant_controller.predictive import Mind, Predictive
+from plant_controller.controller import Controller, Rule, lies_right
+from plant_controller.controllers import mpc, predictive
+from plant_controller.controllers.mpc import MpcTuning
+from plant_controller.controllers.predictive import ControllerState, Predictive
+from plant_controller.paper import network
 from plant_core.errors import GrowboxError
+from plant_model.arithmetic import Number
+from plant_model.dynamics import Shoot
+from plant_model.estimator import SIDEWAYS, UPWARD, Belief, Estimator, Matrix, NoiseScales
+from plant_model.memory import MemoryModel
 
 Pair = tuple[Number, Number]
 
@@ -34,7 +35,7 @@ def unpack(kind: Any, numbers: Iterator[Number]) -> Any:
 def in_batches(controller: Controller) -> BatchController:
     if isinstance(controller, Predictive):
         estimator = controller.estimator
-        tuning = [*estimator.trust, *controller.style]
+        tuning = [*estimator.noise_scales, *controller.style]
         return BatchPredictive(estimator.model, estimator.step_min, tuning, controller.mind)
     if isinstance(controller, network.NetworkController):
         return BatchNetwork(controller)
@@ -73,14 +74,14 @@ class BatchPredictive:
         model: MemoryModel,
         step_min: float,
         tuning: Sequence[Number],
-        mind: Mind | None = None,
+        mind: ControllerState | None = None,
     ) -> None:
         self._model, self._step_min, self._mind = model, step_min, mind
         self.tuning = tuning
         """The fields of Trust, then those of Style."""
 
     def first(self, tip: Pair) -> list[Number]:
-        mind = self._mind or predictive.awaken(Estimator(self._model, self._step_min), *tip)
+        mind = self._mind or predictive.initial_state(Estimator(self._model, self._step_min), *tip)
         return [*self.tuning, *_flat(mind)]
 
     def decide(self, held: list[Number], tip: Pair, target: Pair) -> tuple[list[Number], Number]:
@@ -95,17 +96,17 @@ class BatchPredictive:
             matrix[upper] = matrix.T[upper] = take(len(upper[0]))
             return matrix
 
-        trust, style, shoot = (unpack(kind, numbers) for kind in (Trust, Style, Shoot))
+        trust, style, shoot = (unpack(kind, numbers) for kind in (NoiseScales, MpcTuning, Shoot))
         belief = Belief(
             shoot, covariance(len(SIDEWAYS)), covariance(len(UPWARD)), tuple(take(4)), *take(1)
         )
         estimator = Estimator(self._model, self._step_min, trust)
-        mind = Mind(belief, take(planning.MOVES))
+        mind = ControllerState(belief, take(mpc.MOVES))
         mind = predictive.steer(mind, estimator, style, *tip, target[0])
         return [*trust, *style, *_flat(mind)], mind.plan[0]
 
 
-def _flat(mind: Mind) -> list[Number]:
-    shoot, *covariances, lagging, doubts = mind.belief
+def _flat(mind: ControllerState) -> list[Number]:
+    shoot, *covariances, lagging, rejected = mind.belief
     uppers = [value for c in covariances for value in c[np.triu_indices(len(c))].tolist()]
-    return [*shoot, *uppers, *lagging, doubts, *mind.plan]
+    return [*shoot, *uppers, *lagging, rejected, *mind.plan]

@@ -8,18 +8,18 @@ from pathlib import Path
 from joblib import Parallel, cpu_count, delayed
 
 from plant_controller import Controller, load
-from plant_controller.generation import target_maker
-from plant_controller.model_file import read_tables
-from plant_controller.sequence import Scores
 from plant_controller.steering import Steering
-from plant_controller.tip_tables import TipTables
+from plant_controller.task.sequence import Scores
 from plant_core.intervals import Estimate, estimate, share
 from plant_core.rig import Rig
-from plant_core.signals import ctrl_c_ignored
+from plant_core.system.signals import ctrl_c_ignored
 from plant_core.tasks import PAPER_TASK, Task
-from plant_sim.episodes import episode
-from plant_sim.plant import Plant
-from plant_sim.plants import BEAN, OTHERS, plant_maker
+from plant_model.model_file import read_tables
+from plant_model.paper.target_generation import target_maker
+from plant_model.paper.tip_tables import TipTables
+from plant_sim.plants.base import Plant
+from plant_sim.plants.registry import BEAN, OTHERS, plant_maker
+from plant_sim.simulation import episode
 
 MOST_EPISODES = 100_000
 BATCH = 10

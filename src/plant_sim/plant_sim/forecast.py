@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plant_controller.base import Controller
-from plant_controller.estimator import Belief, Estimator
-from plant_controller.history import History
-from plant_controller.memory import MemoryModel
-from plant_controller.predictive import Predictive
+from plant_controller.controller import Controller
+from plant_controller.controllers.predictive import Predictive
 from plant_controller.steering import Steering
 from plant_core.geometry import Floats
 from plant_core.rig import Rig
 from plant_core.tasks import Task
 from plant_core.tracks import Track
-from plant_sim.memory import MemoryPlant
+from plant_model.estimator import Belief, Estimator
+from plant_model.history import History
+from plant_model.memory import MemoryModel
+from plant_sim.plants.fitted import MemoryPlant
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def catch_up(
         return None, 0.0
     history = History.of(track, rig, rig.step_min)
     if isinstance(controller, Predictive):
-        controller.carry_on(deque(history.beliefs(controller.estimator), 1)[0], history.light[-1])
+        controller.warm_start(deque(history.beliefs(controller.estimator), 1)[0], history.light[-1])
     belief = deque(history.beliefs(Estimator(model, rig.step_min)), 1)[0]
     return belief, float(history.time_min[-1])
 

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from rosgraph_msgs.msg import Clock
 
-from plant_core import messages, topics
-from plant_core.clock import Pace
 from plant_core.geometry import Shares, as_point
-from plant_core.node import GrowboxNode, run_node
-from plant_core.sender import StepSender
-from plant_core.sightings import Sighting
+from plant_core.observation import Sighting
+from plant_core.random_streams import Stream
+from plant_core.ros import messages, topics
+from plant_core.ros.node import GrowboxNode, run_node
+from plant_core.ros.sender import StepSender
+from plant_core.system.clock import Pace
 from plant_core.tracks import OK
-from plant_sim.bean import Bean
-from plant_sim.episodes import DETECTOR_NOISE_CM
-from plant_sim.plants import BEAN, plant_maker
+from plant_sim.plants.bean import Bean
+from plant_sim.plants.registry import BEAN, plant_maker
+from plant_sim.simulation import DETECTOR_NOISE_CM
 
 FIRST_STAMP_NS = 10**9
 """Not zero, which to ROS means that there is no time yet."""
@@ -85,7 +86,7 @@ class SimNode(GrowboxNode):
         stem = self._plant.stem_cm
         line = np.array([self._plant.tip_cm]) if stem is None else stem
         # Drawn by frame, so that a resumed run sees what an unbroken one would.
-        rng = np.random.default_rng([self._seed, 3, self._frame])
+        rng = Stream.TIP_NOISE.rng(self._seed, self._frame)
         line = (line + rng.normal(0, DETECTOR_NOISE_CM, line.shape)).round(4)
         seen = Sighting(self._stamp_ns, OK, as_point(line[-1]), None if stem is None else line)
         self._sender.send_sighting(seen)

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plant_core.geometry import Floats, Shares, line_length, resample_line
+from plant_core.random_streams import Stream
 from plant_core.rig import Rig
-from plant_sim.bean import Bean
-from plant_sim.rod import RADIUS_CM
+from plant_sim.plants.bean import Bean
+from plant_sim.plants.rod import RADIUS_CM
 
 Image = NDArray[np.uint8]
 
@@ -32,7 +33,7 @@ class Renderer:
         self._rig = rig
         self._view = rig.view
         self._size = (rig.camera.width, rig.camera.height)
-        rng = self._rng = np.random.default_rng([seed, 2])
+        rng = self._rng = Stream.BACKDROP.rng(seed)
         self._stem_colour = np.array([95, 200, 170]) * rng.uniform(0.85, 1.1, 3)
         self._leaf_colour = np.array([55, 165, 95]) * rng.uniform(0.85, 1.15, 3)
         self._leaf_cm = rng.uniform(1.6, 3.0, 2)

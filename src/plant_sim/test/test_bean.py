@@ -4,9 +4,9 @@ import pytest
 
 from plant_core.geometry import line_length
 from plant_core.rig import Rig
-from plant_sim.bean import Bean
-from plant_sim.episodes import alternating_track
+from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
+from plant_sim.simulation import alternating_track
 
 SMALL = Rig.model_validate(
     {"camera": {"width": 640, "height": 480, "anchor_px": (320, 430), "px_per_cm": 17}}

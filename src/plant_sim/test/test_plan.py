@@ -4,11 +4,11 @@ from plant_controller import load
 from plant_core.rig import Rig
 from plant_core.tasks import Obstacle, Task
 from plant_core.tracks import Track
-from plant_sim.bean import Bean
-from plant_sim.episodes import alternating_track
-from plant_sim.fitting import fit_model
-from plant_sim.models import save_model
-from plant_sim.plan import Planner, hopeless_targets
+from plant_model.fit.selection import fit_model
+from plant_model.model import save_model
+from plant_sim.plants.bean import Bean
+from plant_sim.reachability import Planner, hopeless_targets
+from plant_sim.simulation import alternating_track
 
 RIG = Rig()
 

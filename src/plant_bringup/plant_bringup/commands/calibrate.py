@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from plant_bringup import terminal
+from plant_bringup.commands import terminal
 from plant_bringup.commands.options import check_positive, parse_point
 from plant_core.errors import GrowboxError
 
@@ -42,10 +42,10 @@ def calibrate(
       growbox calibrate --rig rig.yaml --anchor 1290,1310 --ruler 1500,1300 1500,550 20
       growbox calibrate --rig rig.yaml --backgrounds
     """
-    from plant_bringup.bench import open_bench
-    from plant_bringup.calibration import calibrate_box
-    from plant_bringup.rig_file import EXAMPLE_RIG
-    from plant_core.files import write_whole
+    from plant_bringup.box.bench import open_bench
+    from plant_bringup.box.calibration import calibrate_box
+    from plant_bringup.box.rig_file import EXAMPLE_RIG
+    from plant_core.io.files import write_whole
     from plant_core.rig import load_rig
 
     check_positive("--px-per-cm", px_per_cm)

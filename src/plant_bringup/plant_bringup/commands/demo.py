@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from plant_bringup import terminal
+from plant_bringup.commands import terminal
 from plant_bringup.commands.options import AsJson, Seed
 from plant_core.errors import GrowboxError
 
@@ -34,7 +34,7 @@ def demo(
     Example:
       growbox demo --out runs/first
     """
-    from plant_bringup.isolation import require_ros
+    from plant_bringup.run.isolation import require_ros
 
     require_ros()
     from plant_report import write_report
@@ -74,8 +74,8 @@ def _unused_folder() -> Path:
 def _grow(folder: Path, seed: int) -> list[Path]:
     from joblib import Parallel, cpu_count, delayed
 
-    from plant_bringup.nursery import SMALL_RIG, grow_and_track
-    from plant_core.signals import ctrl_c_ignored
+    from plant_bringup.demo_data import SMALL_RIG, grow_and_track
+    from plant_core.system.signals import ctrl_c_ignored
 
     jobs = (
         delayed(grow_and_track)(seed * BEANS + bean, SMALL_RIG, folder / f"bean{bean + 1}.csv")
@@ -92,10 +92,10 @@ def _grow(folder: Path, seed: int) -> list[Path]:
 
 
 def _fit(tracks: list[Path], out: Path) -> None:
-    from plant_bringup.nursery import SMALL_RIG
-    from plant_core.importing import import_track
-    from plant_sim.fitting import fit_model
-    from plant_sim.models import save_model
+    from plant_bringup.demo_data import SMALL_RIG
+    from plant_model.fit.selection import fit_model
+    from plant_model.importers.track_files import import_track
+    from plant_model.model import save_model
 
     with terminal.progress("2/5 Fitting a model", 1) as show:
         model, _ = fit_model([import_track(track, SMALL_RIG) for track in tracks], SMALL_RIG)
@@ -112,9 +112,9 @@ def _evolve(model: Path, out: Path, seed: int) -> None:
 
 
 def _steer(label: str, controller: str, model: Path, out: Path, seed: int) -> "RunFolder":
-    from plant_bringup.nursery import SMALL_RIG
-    from plant_bringup.preparing import Request
-    from plant_bringup.running import run
+    from plant_bringup.demo_data import SMALL_RIG
+    from plant_bringup.run.request import Request
+    from plant_bringup.run.runner import run
     from plant_sim.evaluation import unseen_seeds
 
     (bean,) = unseen_seeds(seed, 1)

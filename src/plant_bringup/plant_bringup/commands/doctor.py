@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from plant_bringup import terminal
+from plant_bringup.commands import terminal
 from plant_bringup.commands.options import AsJson
 
 
@@ -27,7 +27,7 @@ def doctor(
     Example:
       growbox doctor --rig rig.yaml --send-alert
     """
-    from plant_bringup.checks import examine
+    from plant_bringup.box.checks import examine
 
     findings = []
     for finding in examine(rig, out, send_alert=send_alert):

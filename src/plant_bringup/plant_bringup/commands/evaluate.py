@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from plant_bringup import terminal
+from plant_bringup.commands import terminal
 from plant_bringup.commands.options import AsJson, RigFile, Seed
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from plant_bringup import terminal
+from plant_bringup.commands import terminal
 from plant_bringup.commands.options import AsJson, RigFile, Seed
 
 
@@ -35,7 +35,7 @@ def evolve(
       growbox evolve model.npz --out controller.json
       growbox evolve model.npz --method paper --fitness f2 --generations 2000 --seed 3
     """
-    from plant_core.files import check_output
+    from plant_core.io.files import check_output
     from plant_core.rig import load_rig
     from plant_evolve.evolution import Evolution
 

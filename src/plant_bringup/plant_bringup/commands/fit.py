@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from typer import Argument, Option
 
-from plant_bringup import terminal
+from plant_bringup.commands import terminal
 from plant_bringup.commands.options import AsJson, RigFile, check_positive, parse_point
 from plant_core.errors import GrowboxError
 
 if TYPE_CHECKING:
-    from plant_sim.validation import Validation
+    from plant_model.fit.validation import Validation
 
 T = TypeVar("T")
 FORECASTERS = {"memory": "model with memory", "paper": "paper's model", "still": "tip stays put"}
@@ -57,12 +57,12 @@ def fit(
       growbox fit bean1.csv bean2.csv runs/bean3 --out model.npz
       growbox fit sleap.csv --lamps lamps.csv --anchor 362,336 --px-per-cm 11 --interval 5
     """
-    from plant_core.files import check_output
-    from plant_core.importing import Known, import_track
+    from plant_core.io.files import check_output
     from plant_core.rig import load_rig
-    from plant_sim.fitting import fit_model
-    from plant_sim.models import save_model
-    from plant_sim.tip_model import coverage_text
+    from plant_model.fit.selection import fit_model
+    from plant_model.importers.track_files import ImportOptions, import_track
+    from plant_model.model import save_model
+    from plant_model.paper.tip_fit import coverage_text
 
     def each(option: str, values: list[T] | None) -> list[T | None]:
         if values and len(values) not in (1, len(tracks)):
@@ -75,7 +75,7 @@ def fit(
             check_positive(option, value)
     box = load_rig(rig)
     known = map(
-        Known,
+        ImportOptions,
         each("--lamps", lamps),
         each("--anchor", [parse_point("--anchor", text) for text in anchor or ()]),
         each("--px-per-cm", px_per_cm),

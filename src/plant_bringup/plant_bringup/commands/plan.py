@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from plant_bringup import terminal
+from plant_bringup.commands import terminal
 from plant_bringup.commands.options import AsJson, RigFile, Seed
 from plant_core.errors import GrowboxError
 
 if TYPE_CHECKING:
-    from plant_sim.plan import Outlook
+    from plant_sim.reachability import Outlook
 
 MOST_SUGGESTIONS = 6
 
@@ -42,12 +42,12 @@ def plan(
     from joblib import cpu_count
 
     from plant_controller import load
-    from plant_core.files import check_output
+    from plant_core.io.files import check_output
     from plant_core.rig import load_rig
     from plant_core.tasks import PAPER_TASK, read_task
-    from plant_report.pictures import save_reach_map
-    from plant_sim.models import load_model
-    from plant_sim.plan import HOPELESS, LIKELY, Planner, label
+    from plant_model.model import load_model
+    from plant_report.charts.pictures import save_reach_map
+    from plant_sim.reachability import HOPELESS, LIKELY, Planner, label
 
     if out.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise GrowboxError(f"{out} is not a picture's name; end --out in .png, .pdf or .svg")

@@ -44,11 +44,11 @@ def replay(
       growbox replay runs/bean1/bag --out runs/bean1_again
       growbox replay rosbag2_2026_05_04 --rig rig.yaml --controller new.json --out runs/what_if
     """
-    from plant_bringup.isolation import require_ros
+    from plant_bringup.run.isolation import require_ros
 
     require_ros()
-    from plant_bringup.replaying import Replay, resolve_replay
-    from plant_bringup.run_terminal import run_in_terminal
+    from plant_bringup.bags.playlist import Replay, resolve_replay
+    from plant_bringup.commands.run_terminal import run_in_terminal
 
     check_positive("--speed", speed)
     setup, steps = resolve_replay(Replay(bag, topic, rig, controller, targets, speed, record))

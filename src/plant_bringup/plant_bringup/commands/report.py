@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from plant_bringup.terminal import progress
+from plant_bringup.commands.terminal import progress
 from plant_core.errors import GrowboxError
 
 
@@ -38,7 +38,7 @@ def report(
     written = write_report(runs, out, model)
     print(out)
     if figures:
-        from plant_report.pictures import save_figures
+        from plant_report.charts.pictures import save_figures
 
         with progress("Saving figures", None) as show:
             save_figures(written, figures, show)

@@ -73,10 +73,10 @@ def run(
       growbox run real --rig rig.yaml --controller alternate --out runs/data1
       growbox run real --out runs/data1        (resumes it)
     """
-    from plant_bringup.isolation import require_ros
+    from plant_bringup.run.isolation import require_ros
 
     require_ros()
-    from plant_bringup.preparing import Request, resolve
+    from plant_bringup.run.request import Request, resolve
 
     check_positive("--speed", speed)
     if mode is Mode.REAL and (plant or render):
@@ -96,7 +96,7 @@ def run(
         record=record,
         open_network=open_network,
     )
-    from plant_bringup.run_terminal import run_in_terminal
+    from plant_bringup.commands.run_terminal import run_in_terminal
 
     setup = resolve(request)
     if mode is Mode.REAL and speed and setup.settings.rig.camera.source != "footage":

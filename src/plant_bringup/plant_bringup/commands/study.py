@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from plant_bringup import terminal
+from plant_bringup.commands import terminal
 from plant_bringup.commands.options import AsJson, RigFile, Seed
 from plant_core.errors import GrowboxError
 
@@ -47,9 +47,9 @@ def study(
       growbox study model.npz --sweep sweep.yaml --scheduler tcp://head:8786 --out sweep
     """
     from plant_core.rig import load_rig
-    from plant_evolve.study import Study
-    from plant_evolve.sweeps import read_design
-    from plant_report.study import headline_rows, write_study_report
+    from plant_evolve.paper.study.runner import Study
+    from plant_evolve.paper.study.sweeps import read_design
+    from plant_report.pages.study_page import headline_rows, write_study_report
 
     if workers and scheduler:
         raise GrowboxError("--workers counts this machine's cores; leave it out with --scheduler")

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from plant_bringup import terminal
+from plant_bringup.commands import terminal
 from plant_bringup.commands.options import AsJson, RigFile, check_positive, parse_point
 from plant_core.errors import GrowboxError
 
@@ -53,10 +53,10 @@ def track(
       growbox track photos/ --anchor 1000,760 --tip 1030,430 --correct 132:922,405
     """
     from plant_camera.footage import CONTACT_SHEET_SUFFIX, VIDEO_SUFFIXES, open_footage
-    from plant_core.files import check_output
-    from plant_core.frames import PHOTO_KINDS
     from plant_core.geometry import View
-    from plant_core.lamp_logs import read_lamp_log
+    from plant_core.io.files import check_output
+    from plant_core.io.images import PHOTO_KINDS
+    from plant_core.io.lamp_logs import read_lamp_log
     from plant_core.rig import load_rig
     from plant_core.tracks import TrackRow, write_track
     from plant_detector import make_detector

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from plant_bringup.terminal import note
+from plant_bringup.commands.terminal import note
 
 NICENESS = 10
 

@@ -28,8 +28,8 @@ MODULES = {
 SPED_UP = f"""
 import sys
 from pathlib import Path
-from plant_bringup.preparing import Request
-from plant_bringup.running import run
+from plant_bringup.run.request import Request
+from plant_bringup.run.runner import run
 files = dict(out=Path("run"), rig=Path("rig.yaml"), targets=Path("targets.csv"))
 run(Request("real", **files, speed={SPEED}, record=sys.argv[1] == "True"))
 """

@@ -19,7 +19,7 @@ from pathlib import Path
 import cv2
 
 from plant_core.rig import Rig
-from plant_sim.bean import Bean
+from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
 
 STAND_INS = Path(__file__).parent / "stand_ins"

@@ -16,10 +16,11 @@ ANSWER_S = 8
 # The command itself, but with less patience for a frozen node than it has in a real box.
 IMPATIENT = """
 import contextlib
-from plant_bringup import cli, processes
+from plant_bringup import cli
+from plant_bringup.run import processes
 processes.STOP_S = 3
 with contextlib.suppress(ImportError):
-    from plant_bringup import watchdog
+    from plant_bringup.run import watchdog
     watchdog.SILENT_S = 8
 cli.main()
 """
@@ -27,13 +28,14 @@ STRANGER = """
 import json, sys, time
 import rclpy
 from std_msgs.msg import String
-from plant_core import messages, topics
+from plant_core.ros import messages
+from plant_core.ros import topics
 from plant_core.rig import Rig
-from plant_core.sightings import Sighting
+from plant_core.observation import Sighting
 kind, stamp_ns = sys.argv[1], int(sys.argv[2])
 if kind.endswith("bag"):
     from pathlib import Path
-    from plant_bringup.bag_reading import read_bag
+    from plant_bringup.bags.bag_reading import read_bag
     known = {"/" + t.name: t for t in vars(topics).values() if type(t) is topics.Topic}
     sent = [(known[m.topic], m.data) for m in read_bag(Path(kind)) if m.topic in known]
 else:

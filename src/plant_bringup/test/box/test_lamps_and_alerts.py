@@ -6,8 +6,8 @@ import signal
 import pytest
 from box_run import happens
 
-from plant_core.importing import import_track
 from plant_core.runs import Event
+from plant_model.importers.track_files import import_track
 
 
 def test_a_run_that_ends_with_its_lights_node_frozen_switches_the_lamps_off(box, stepped):

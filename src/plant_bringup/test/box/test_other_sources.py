@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from box_run import happens, write_rig
 
-from plant_bringup.isolation import run_environment
+from plant_bringup.run.isolation import run_environment
 from plant_camera.capture import Capture
-from plant_core.frames import Picture
-from plant_core.importing import import_track
+from plant_core.io.images import Picture
 from plant_core.rig import Camera
+from plant_model.importers.track_files import import_track
 
 # Its frames are as red as a file says, three frames late.
 DRIVER = """

@@ -10,7 +10,7 @@ from accidents import ACCIDENTS
 from stepped_run import STEP_MIN
 
 from plant_core.runs import Event
-from plant_sim.bean import Bean
+from plant_sim.plants.bean import Bean
 
 FIRST, LAST = map(int, os.environ.get("GROWBOX_ACCIDENT_SEEDS", "0-2").split("-"))
 DURATION_MIN = 36 * 60

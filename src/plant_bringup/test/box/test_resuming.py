@@ -7,20 +7,20 @@ import sys
 
 import pytest
 
-from plant_bringup.folders import prepared
-from plant_bringup.preparing import Request, resolve
-from plant_controller.pilot import Pilot
+from plant_bringup.run.folders import prepared
+from plant_bringup.run.request import Request, resolve
+from plant_controller.run_log import LoggedLoop
 from plant_core.errors import GrowboxError
-from plant_core.importing import import_track
+from plant_core.observation import Sighting
 from plant_core.rig import Rig
 from plant_core.runs import EventQueue, RunFolder
-from plant_core.sightings import Sighting
+from plant_model.importers.track_files import import_track
 
 
 def resume(folder, **options):
     setup = resolve(Request("real", folder.path, **options))
     with prepared(folder.path, setup, EventQueue(folder)):
-        return Pilot.of(folder)
+        return LoggedLoop.of(folder)
 
 
 def contents(folder):
@@ -49,8 +49,8 @@ def folder(request, format1):
 )
 def test_a_log_that_an_editor_saved_keeps_every_byte_and_row(folder, resave, cause):
     folder.steps_file.write_bytes(saved := resave(folder.steps_file.read_bytes()))
-    pilot = resume(folder)
-    pilot.step(Sighting(pilot.last.stamp_ns + 300 * 10**9, "ok", (0.0, 2.1)), None)
+    loop = resume(folder)
+    loop.step(Sighting(loop.last.stamp_ns + 300 * 10**9, "ok", (0.0, 2.1)), None)
     assert folder.steps_file.read_bytes().startswith(saved)
     assert [step.seen.frame for step in folder.steps(Rig())] == list(range(9))
     assert len(import_track(folder.path, Rig()).time_min) == 9

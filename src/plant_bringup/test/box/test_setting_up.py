@@ -10,7 +10,7 @@ import pytest
 from box_run import write_rig
 from fake_box import RIGHT_EXPOSURE_US
 
-from plant_bringup.rig_file import EXAMPLE_RIG
+from plant_bringup.box.rig_file import EXAMPLE_RIG
 from plant_core.rig import Rig, load_rig
 from plant_detector.backgrounds import read_backgrounds
 

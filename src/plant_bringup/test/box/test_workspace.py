@@ -12,11 +12,11 @@ from xml.etree import ElementTree
 import pytest
 from box_run import happens, write_rig
 
-from plant_bringup.folders import prepared
 from plant_bringup.graph import graph
-from plant_bringup.isolation import run_environment
-from plant_bringup.preparing import Request, resolve
-from plant_bringup.running import run as run_together
+from plant_bringup.run.folders import prepared
+from plant_bringup.run.isolation import run_environment
+from plant_bringup.run.request import Request, resolve
+from plant_bringup.run.runner import run as run_together
 from plant_core.rig import Rig
 from plant_core.runs import Event, EventQueue
 

@@ -11,11 +11,11 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StorageP
 from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import Image
 
-from plant_bringup import bag_writing
-from plant_bringup.bag_reading import Recorded, read_bag
-from plant_bringup.bag_writing import BagWriter
+from plant_bringup.bags import bag_writing
+from plant_bringup.bags.bag_reading import Recorded, read_bag
+from plant_bringup.bags.bag_writing import BagWriter
 from plant_core.errors import GrowboxError
-from plant_core.frames import Picture
+from plant_core.io.images import Picture
 
 NOTES = [Recorded("/notes", "std_msgs/msg/String", n, bytes([n]) * 200) for n in range(1, 13)]
 

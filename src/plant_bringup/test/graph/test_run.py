@@ -10,9 +10,9 @@ import psutil
 import pytest
 from rosbags.highlevel import AnyReader
 
-from plant_core.frames import Picture
-from plant_core.importing import import_track
-from plant_sim.bean import Bean
+from plant_core.io.images import Picture
+from plant_model.importers.track_files import import_track
+from plant_sim.plants.bean import Bean
 
 RUN = "run sim --rig rig.yaml"
 

@@ -17,13 +17,13 @@ from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import JointState
 
 import plant_controller
-from plant_bringup.isolation import CONFIG
-from plant_core import messages, topics
+from plant_bringup.run.isolation import CONFIG
+from plant_core.observation import Sighting
 from plant_core.rig import Rig
+from plant_core.ros import messages, topics
 from plant_core.runs import Event
-from plant_core.sightings import Sighting
-from plant_sim.bean import Bean
-from plant_sim.episodes import alternating_track
+from plant_sim.plants.bean import Bean
+from plant_sim.simulation import alternating_track
 
 CENTIMETRES = st.integers(-3_000_000, 3_000_000).map(lambda n: n / 10_000)
 
@@ -38,9 +38,9 @@ def test_a_tip_crosses_the_wire_unchanged(stamp_ns, tip):
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    from plant_sim.memory_fit import fit_memory
-    from plant_sim.models import Model, save_model
-    from plant_sim.tip_model import fit_tip_model
+    from plant_model.fit.population import fit_memory
+    from plant_model.model import Model, save_model
+    from plant_model.paper.tip_fit import fit_tip_model
 
     tracks = [alternating_track(Bean(seed), Rig(), seed) for seed in range(4)]
     path = tmp_path_factory.mktemp("model") / "model.npz"

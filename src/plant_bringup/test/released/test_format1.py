@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from plant_controller import load
-from plant_core.importing import import_track
 from plant_core.rig import Rig, load_rig
+from plant_model.importers.track_files import import_track
+from plant_model.model import load_model
 from plant_report.run import Run
-from plant_sim.models import load_model
 
 
 def growbox(home, words):

@@ -6,12 +6,12 @@ import pytest
 
 from plant_core.rig import Rig
 from plant_evolve.evolution import Evolution
-from plant_sim.bean import Bean
-from plant_sim.episodes import alternating_track
-from plant_sim.fitting import fit_model
-from plant_sim.models import Model, save_model
-from plant_sim.other_plants import Vine
-from plant_sim.validation import Validation
+from plant_model.fit.selection import fit_model
+from plant_model.fit.validation import Validation
+from plant_model.model import Model, save_model
+from plant_sim.plants.bean import Bean
+from plant_sim.plants.vine import Vine
+from plant_sim.simulation import alternating_track
 
 
 @dataclass

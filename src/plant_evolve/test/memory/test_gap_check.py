@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from plant_controller import load, memory_of
-from plant_controller.pilot import Pilot
+from plant_controller.run_log import LoggedLoop
 from plant_controller.steering import Steering
+from plant_core.observation import Sighting
 from plant_core.rig import Rig
-from plant_core.sightings import Sighting
 from plant_core.tasks import Task
-from plant_sim.bean import Bean
-from plant_sim.episodes import episode
+from plant_sim.plants.bean import Bean
+from plant_sim.simulation import episode
 
 RIG = Rig()
 TASK = Task.through((2, 6), (-2, 9), (1, 13))
@@ -68,10 +68,10 @@ def test_a_detector_that_jumps_to_a_leaf_is_noticed_but_one_bad_frame_is_not(bea
 def test_a_healthy_run_replayed_under_another_controller_raises_nothing(beans):
     for seed in range(50, 53):
         controller = load(beans.controller_file)
-        pilot = Pilot(Steering(controller, TASK, RIG, model=memory_of(controller)))
+        loop = LoggedLoop(Steering(controller, TASK, RIG, model=memory_of(controller)))
         for moment in episode(Bean(seed, RIG), Steering(load("rule"), TASK, RIG), seed):
-            pilot.step(Sighting(round(moment.time_min * 60e9), "ok", moment.tip_cm), moment.lit)
-            assert not pilot.decision.alerts
+            loop.step(Sighting(round(moment.time_min * 60e9), "ok", moment.tip_cm), moment.lit)
+            assert not loop.decision.alerts
 
 
 def test_the_controller_learns_from_the_light_that_was_served(beans):

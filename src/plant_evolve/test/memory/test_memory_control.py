@@ -12,9 +12,9 @@ from plant_core.geometry import distance_to_line
 from plant_core.rig import Rig
 from plant_core.tasks import PAPER_TASK, Obstacle, Target, Task
 from plant_evolve.evolution import Evolution
-from plant_sim.bean import Bean
-from plant_sim.episodes import episode
 from plant_sim.evaluation import score
+from plant_sim.plants.bean import Bean
+from plant_sim.simulation import episode
 
 RIG = Rig()
 SEEDS = range(50, 58)

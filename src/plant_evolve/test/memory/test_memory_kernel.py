@@ -2,19 +2,20 @@ import numpy as np
 import pytest
 
 from plant_controller import load
-from plant_controller.arithmetic import clip
-from plant_controller.predictive import light_of
+from plant_controller.controllers.predictive import light_of
 from plant_controller.steering import Steering
 from plant_core.rig import Rig
 from plant_core.tasks import PAPER_TASK, Task
 from plant_core.tracks import Track
 from plant_evolve.evolution import Evolution
+from plant_model.arithmetic import clip
+from plant_sim.batch.rollout import arrivals
+from plant_sim.batch.tracing import LANES, Kernel
 from plant_sim.batch_controllers import in_batches
-from plant_sim.bean import Bean
-from plant_sim.episodes import episode
 from plant_sim.forecast import forecast
-from plant_sim.rollout import arrivals
-from plant_sim.tracing import LANES, Kernel
+from plant_sim.plants.bean import Bean
+from plant_sim.plants.registry import plant_of
+from plant_sim.simulation import episode
 
 RIG = Rig()
 
@@ -70,7 +71,7 @@ def test_compiled_arrivals_match_the_same_model_stepped_through_steering(beans):
     slow = []
     for seed in range(60):
         steering = Steering(load("rule"), Task.through(*points), RIG)
-        for _ in episode(beans.model.plant(seed), steering, seed):
+        for _ in episode(plant_of(beans.model, seed), steering, seed):
             pass
         slow.append(
             [a.ended_min if a.state == "reached" else np.nan for a in steering.sequence.attempts]

@@ -1,22 +1,24 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plant_controller import dynamics
-from plant_controller.dynamics import Curves
-from plant_controller.history import History
-from plant_controller.model_file import write_arrays
 from plant_core.errors import GrowboxError
 from plant_core.rig import Rig
 from plant_core.tracks import Track
-from plant_sim.episodes import alternating_track
-from plant_sim.memory import MemoryPlant
-from plant_sim.memory_fit import fit_memory
-from plant_sim.models import load_model
-from plant_sim.validation import fit_and_validate
+from plant_model import dynamics
+from plant_model.dynamics import Curves
+from plant_model.fit.population import fit_memory
+from plant_model.fit.validation import fit_and_validate
+from plant_model.history import History
+from plant_model.model import load_model
+from plant_model.model_file import write_arrays
+from plant_sim.plants.fitted import MemoryPlant
+from plant_sim.plants.registry import plant_of
+from plant_sim.simulation import alternating_track
 
 RIG = Rig()
 
@@ -34,7 +36,7 @@ def test_memory_halves_the_papers_two_hour_error(plants):
 def test_a_fit_finds_the_model_that_made_the_tracks(beans):
     made = beans.model.memory.model_copy(update={"spread": (1e-6 * np.eye(9)).tolist()})
     found = fit_memory([alternating_track(MemoryPlant(made, s), RIG, s) for s in range(4)], RIG)
-    for curve in ("reach_cm", "tempo_per_min", "growth_cm_min"):
+    for curve in ("reach_cm", "response_rate_per_min", "growth_cm_min"):
         ours, true = (np.interp([8, 13], m.knots_cm, getattr(m, curve)) for m in (found, made))
         assert ours == pytest.approx(true, rel=0.2)
     for trait in ("period_min", "stiffness"):
@@ -50,7 +52,10 @@ def test_drawn_plants_lean_as_far_as_beans_under_light_that_the_fit_never_saw(be
             plant.grow({"right": 1.0}, 48 * 60)
         return np.array([np.divide(*plant.tip_cm) for plant in plants])
 
-    drawn, true = slopes(beans.model.plant), slopes(lambda seed: beans.family(seed, RIG))
+    drawn, true = (
+        slopes(partial(plant_of, beans.model)),
+        slopes(lambda seed: beans.family(seed, RIG)),
+    )
     assert np.median(drawn) == pytest.approx(np.median(true), rel=0.2)
     assert 0.7 < drawn.std() / true.std() < 2.5
 
@@ -125,10 +130,10 @@ def test_resampling_shares_out_the_light_and_leaves_gaps_empty():
 def test_curves_are_broken_lines_that_stay_level_beyond_their_knots(values, size):
     knots, shoot = (2, 5, 9, 15), dynamics.Shoot._make([1.0] * 19)._replace(size=size)
     posture = Curves(knots, [values] * 4).posture(shoot)
-    assert posture.sway_cm == pytest.approx(np.interp(size, knots, values))
+    assert posture.nutation_cm == pytest.approx(np.interp(size, knots, values))
 
 
 @given(st.floats(30, 300), st.floats(0.5, 10))
-def test_the_sway_turns_by_the_right_angle(period, minutes):
+def test_the_nutation_turns_by_the_right_angle(period, minutes):
     angle = 2 * np.pi * minutes / period
     assert dynamics.turn(period, minutes) == pytest.approx((np.cos(angle), np.sin(angle)), abs=1e-3)

@@ -11,17 +11,17 @@ from pathlib import Path
 import numpy as np
 
 from plant_controller import Controller, memory_of
-from plant_controller.memory import MemoryModel
-from plant_controller.pilot import steering_for
-from plant_controller.sequence import Attempt
+from plant_controller.run_log import steering_for
+from plant_controller.task.sequence import Attempt
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Point
 from plant_core.tasks import Target, Task
 from plant_core.tracks import Track
-from plant_report.chart import Dots, Line, Mark
-from plant_report.palette import PURPLE
+from plant_model.memory import MemoryModel
+from plant_report.charts.chart import Dots, Line, Mark
+from plant_report.charts.palette import PURPLE
 from plant_report.run import Run
-from plant_sim import plan
+from plant_sim import reachability
 from plant_sim.forecast import Forecast, forecast
 
 NO_MODEL = "Chances and forecasts need a model; start growbox watch with --model FILE."
@@ -41,9 +41,9 @@ class Situation:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class LiveOutlook:
     note: str = "Working out the chances…"
-    targets: dict[int, plan.Outlook] = field(default_factory=dict)
+    targets: dict[int, reachability.Outlook] = field(default_factory=dict)
     """By target id."""
     tips: Forecast | None = None
     serial: int = 0
@@ -56,22 +56,22 @@ class Outlook:
         return [way, Dots(self.tips.tip_cm[:, -1], PURPLE, 3, f"possible tips in {hours:.0f} h")]
 
 
-class Forecaster:
+class BackgroundForecast:
     """Works only while someone asks, and in the background, so that the page never waits for it."""
 
     def __init__(self, run: Run, model: Path | None) -> None:
         self._run = run
         self._model = model or (run.folder.model_file if run.folder.model_file.exists() else None)
-        self._outlook = Outlook()
+        self._outlook = LiveOutlook()
         self._begun_for: object = None
         self._worker = threading.Thread()
         self._one_at_a_time = threading.Lock()
 
-    def latest(self) -> Outlook:
+    def latest(self) -> LiveOutlook:
         """Return the last outlook, and begin another if the run has moved on."""
         run = self._run
         if run.finished or run.settings.controller == "alternate":
-            return Outlook(note="")
+            return LiveOutlook(note="")
         now = len(run.steps), [attempt.id for attempt in run.attempts if attempt.open]
         if now != self._begun_for and not self._worker.is_alive():
             self._begun_for = now
@@ -87,7 +87,7 @@ class Forecaster:
             sequence.add(extra_cm)
         return Situation(self._run.track(), [a for a in sequence.attempts if a.open])
 
-    def rate(self, situation: Situation) -> dict[int, plan.Outlook] | None:
+    def rate(self, situation: Situation) -> dict[int, reachability.Outlook] | None:
         """Return each open target's outlook by id, or None without a model. This may be slow."""
         with self._one_at_a_time:
             if self._planner is None:
@@ -110,8 +110,8 @@ class Forecaster:
         return steering_for(self._run.folder).controller
 
     @cached_property
-    def _planner(self) -> plan.Planner | None:
-        return plan.Planner.for_run(self._controller, self._model, self._run.rig)
+    def _planner(self) -> reachability.Planner | None:
+        return reachability.Planner.for_run(self._controller, self._model, self._run.rig)
 
     def _task(self, situation: Situation) -> Task:
         targets = tuple(Target(point_cm=attempt.point_cm) for attempt in situation.open_targets)
@@ -125,10 +125,10 @@ class Forecaster:
             self._show(replace(self._outlook, tips=tips))
             targets = self.rate(situation)
             note = NO_MODEL if targets is None else BY_THE_MODEL if self._memory else NO_MEMORY
-            self._show(Outlook(note, targets or {}, tips))
+            self._show(LiveOutlook(note, targets or {}, tips))
         except GrowboxError as error:
-            self._show(Outlook(f"No chances or forecast: {error}"))
+            self._show(LiveOutlook(f"No chances or forecast: {error}"))
         time.sleep(REST * (time.monotonic() - began))
 
-    def _show(self, outlook: Outlook) -> None:
+    def _show(self, outlook: LiveOutlook) -> None:
         self._outlook = replace(outlook, serial=self._outlook.serial + 1)

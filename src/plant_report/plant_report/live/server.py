@@ -23,11 +23,11 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from plant_core.errors import GrowboxError
-from plant_report import page
 from plant_report.live.access import Access
 from plant_report.live.timelapse import Timelapse
 from plant_report.live.watch import NewTarget, Watch
-from plant_report.report import Report
+from plant_report.pages import page
+from plant_report.pages.report import Report
 
 USUAL_PORTS = range(8642, 8662)
 MOST_BODY_BYTES = 4096

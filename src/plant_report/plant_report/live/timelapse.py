@@ -13,7 +13,7 @@ import numpy as np
 from PIL import ImageDraw, ImageOps
 
 from plant_core.errors import GrowboxError
-from plant_report import photos, scene
+from plant_report.charts import photos, scene
 from plant_report.run import Run
 
 FRAMES_PER_SECOND = 24

@@ -7,17 +7,18 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from plant_controller.model_file import read_tables
-from plant_controller.new_targets import objection_to
-from plant_controller.sequence import Attempt
+from plant_controller.task.new_targets import objection_to
+from plant_controller.task.sequence import Attempt
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Point
 from plant_core.runs import Event, NodeHealth
 from plant_core.tasks import FARTHEST_CM
-from plant_report import page, scene, timelines
-from plant_report.chart import Mark
-from plant_report.live.outlook import NO_MODEL, Forecaster
-from plant_report.palette import GREY, lamp_colours
+from plant_model.model_file import read_tables
+from plant_report.charts import scene, timelines
+from plant_report.charts.chart import Mark
+from plant_report.charts.palette import GREY, lamp_colours
+from plant_report.live.outlook import NO_MODEL, BackgroundForecast
+from plant_report.pages import page
 from plant_report.run import Run
 
 PULSE_PARTS: tuple[str, ...] = ("status", "health")
@@ -58,7 +59,7 @@ class Watch:
         if model is not None:
             read_tables(model)  # Refuses a wrong file now, and not on the page.
         self._model = model
-        self._forecaster = Forecaster(self.run, model)
+        self._forecaster = BackgroundForecast(self.run, model)
         self._lock = threading.Lock()
         self._written = (0.0, 0.0)
 
@@ -124,7 +125,7 @@ class Watch:
     def _refresh(self) -> Run:
         if self.run.restarted:
             self.run = Run(self.run.folder.path)
-            self._forecaster = Forecaster(self.run, self._model)
+            self._forecaster = BackgroundForecast(self.run, self._model)
         self.run.refresh()
         return self.run
 

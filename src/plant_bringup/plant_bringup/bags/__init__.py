@@ -1,0 +1,1 @@
+"""Writing, reading and playing rosbag2 bags."""

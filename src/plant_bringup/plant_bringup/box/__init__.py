@@ -1,0 +1,1 @@
+"""Calibrating and checking a real box."""

@@ -1,0 +1,1 @@
+"""Looking after an unattended run: health, alerts, the disk and the NAS."""

@@ -1,0 +1,1 @@
+"""The controllers that come with growbox, and the users' own."""

@@ -1,0 +1,1 @@
+"""The paper's controllers, as printed: 2D, with two lamps."""

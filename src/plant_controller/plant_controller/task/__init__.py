@@ -1,0 +1,1 @@
+"""What a plant is to do, and how well it does."""

@@ -1,0 +1,1 @@
+"""Files, tables, settings and images, as people save them."""

@@ -1,0 +1,1 @@
+"""Clocks, locks, signals and processes."""

@@ -1,0 +1,1 @@
+"""The paper's evolution of networks by NEAT."""

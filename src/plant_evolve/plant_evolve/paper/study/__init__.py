@@ -1,0 +1,1 @@
+"""The paper's whole study: many evolutions, and their baselines."""

@@ -1,0 +1,1 @@
+"""Charts, drawn as SVG for pages and by Matplotlib for print."""

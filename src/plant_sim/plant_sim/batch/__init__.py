@@ -1,0 +1,1 @@
+"""The closed loop, compiled for many plants at once."""
