@@ -22,3 +22,19 @@ def footage():
     if not (folder / "cases.json").exists():
         pytest.skip("no real footage here; set GROWBOX_FOOTAGE to its folder")
     return folder
+
+
+def pytest_addoption(parser):
+    parser.addoption("--allowed-skips", type=Path, help="fail on a skip whose reason it lacks")
+
+
+def pytest_sessionfinish(session):
+    listing = session.config.getoption("--allowed-skips")
+    terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+    if listing is None or hasattr(session.config, "workerinput"):
+        return
+    allowed = [line for line in listing.read_text().splitlines() if line and line[0] != "#"]
+    for report in terminal.stats.get("skipped", []):
+        if (reason := report.longrepr[2].removeprefix("Skipped: ")) not in allowed:
+            terminal.write_line(f"\n{report.nodeid} may not be skipped: {reason}", red=True)
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED

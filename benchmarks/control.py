@@ -25,7 +25,7 @@ from plant_model.fit.population import history_of
 from plant_model.fit.selection import fit_model
 from plant_model.fit.validation import Trial, forecast_errors
 from plant_model.model import load_model, save_model
-from plant_sim.evaluation import score, unseen_seeds
+from plant_sim.evaluation import steer, unseen_seeds
 from plant_sim.plants.bean import Bean
 from plant_sim.plants.reed import Reed
 from plant_sim.plants.vine import Vine
@@ -84,7 +84,7 @@ def forecast(folder, seeds):
 
 
 def scored(controller, family, task, seed):
-    return score(load(controller), FAMILIES[family](seed, RIG), task, RIG, seed)
+    return steer(load(controller), FAMILIES[family](seed, RIG), task, RIG, seed).scores
 
 
 def steering(folder, seeds):
@@ -109,13 +109,11 @@ def shapes(folder, seeds):
             (name, Bean(seed, RIG), task, seed) for task, seed in zip(tasks, seeds, strict=True)
         ]
         results[name] = np.array(each(clear_of, jobs)).reshape(-1, 10, 2)
-    hard = results["rule"][..., 0].mean(axis=1) <= 0.5
     for label, (name, result) in zip(("rule", "memory"), results.items(), strict=True):
         path = each(scored, [(name, "bean", Task(path_cm=S_CURVE), seed) for seed in seeds])
         error = 10 * np.mean([scores.path_error_cm for scores in path])
-        clear, both = result[hard, :, 0].mean(), result[hard].all(axis=-1).mean()
+        clear, both = result[..., 0].mean(), result.all(axis=-1).mean()
         row(len(seeds), label, f"{error:.1f}", f"{100 - 100 * clear:.0f}", f"{100 * both:.0f}")
-    print(f"Rule touches at least half the time in {hard.sum()} of {len(hard)} layouts.")
 
 
 def gap(folder, seeds):

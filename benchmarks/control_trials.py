@@ -40,11 +40,13 @@ def clear_of(controller, bean, task, seed):
 
 
 def watched(controller, model, plant, seed):
-    return episode(plant, Steering(load(controller), random_targets(seed), RIG, model=model), seed)
+    """Yield each step's time and alerts."""
+    steering = Steering(load(controller), random_targets(seed), RIG, model=model)
+    return ((moment.time_min, steering.alerts()) for moment in episode(plant, steering, seed))
 
 
 def false_alarm(controller, model, family, seed):
-    return any(m.decision.alerts for m in watched(controller, model, family(seed, RIG), seed))
+    return any(alerts for _, alerts in watched(controller, model, family(seed, RIG), seed))
 
 
 class InFaultyBox:
@@ -72,13 +74,12 @@ def dead_lamp(controller, model, family, seed):
     """Return the minutes to the right alert, from when the lamp would have moved the tip by
     3.2 and by 10 mm; NaN if the run ends first. One lamp in five is dead from the start."""
     rng = np.random.default_rng([seed, 33])
-    lamp = RIG.sides[rng.integers(2)]
+    lamp = RIG.lamp_names[rng.integers(2)]
     plant = InFaultyBox(family, seed, lamp, rng.uniform(0, 2400) * (rng.random() > 0.2))
     due, flagged = np.full(2, math.inf), math.inf
-    for moment in watched(controller, model, plant, seed):
-        now = moment.time_min
+    for now, alerts in watched(controller, model, plant, seed):
         due = np.where(plant.difference_cm > np.array([REACH_CM, 1.0]), due.clip(max=now), due)
-        if any(f"{lamp} lamp" in alert for alert in moment.decision.alerts):
+        if any(f"{lamp} lamp" in alert for alert in alerts):
             flagged = min(flagged, now)
         if now > due[-1] + WATCHED_MIN:
             break
@@ -105,7 +106,7 @@ class Wilting:
 def wilting(controller, model, family, seed):
     """Return the minutes from the start of wilting to its alert."""
     plant = Wilting(family(seed, RIG), np.random.default_rng([seed, 34]).uniform(720, 2000))
-    for moment in watched(controller, model, plant, seed):
-        if any("wilted" in alert for alert in moment.decision.alerts):
+    for _, alerts in watched(controller, model, plant, seed):
+        if any("wilted" in alert for alert in alerts):
             return plant.wilted_min
     return math.inf

@@ -13,7 +13,7 @@ from evolution_model import write_bean_model
 
 from plant_core.rig import Rig
 from plant_evolve.evolution import Evolution
-from plant_sim.evaluation import compare
+from plant_sim.evaluation import beside_rule, evaluate, figures_of
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
@@ -22,5 +22,5 @@ if __name__ == "__main__":
             model = write_bean_model(Path(scratch, f"{seed}.npz"), first_seed=5000 + 6 * seed)
             Evolution(model, seed=500 + seed).run(model.with_suffix(".json"))
             files.append(str(model.with_suffix(".json")))
-        for name, figures in compare(files, "bean", Rig()).items():
+        for name, figures in figures_of(evaluate(beside_rule(files, Rig()), "bean", Rig())).items():
             print(f"{Path(name).stem:5} F1 {figures.f1.text(digits=3)}  F2 {figures.f2.text()}")

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from plant_controller.controller import Rule
+from plant_controller.controllers.rule import Rule
 from plant_controller.steering import Steering
 from plant_core.rig import Rig
 from plant_core.runs import RunFolder, RunSettings

@@ -7,7 +7,7 @@ setup(
     name=NAME,
     version="0.1.0",
     packages=find_packages(exclude=["test"]),
-    package_data={NAME: ["py.typed", "*.yaml", "*.service", "config/*"]},
+    package_data={NAME: ["py.typed", "*.yaml", "*.service", "config/*"], "growbox": ["py.typed"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

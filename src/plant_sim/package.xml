@@ -12,6 +12,7 @@
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
+  <!-- rosdep cannot supply gymnasium: see docs/ros.md. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>

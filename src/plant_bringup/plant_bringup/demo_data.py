@@ -4,14 +4,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
+from plant_detector.locate import locate
 
-from plant_controller.controller import Alternate
+from plant_controller.paper.alternate import Alternate
+from plant_controller.steering import Steering
 from plant_core.io.images import Picture
 from plant_core.rig import Camera, Rig
+from plant_core.tasks import Task
 from plant_core.tracks import TrackRow, write_track
 from plant_detector import make_detector
 from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
+from plant_sim.simulation import episode
 
 SMALL_RIG = Rig(camera=Camera(width=640, height=480, anchor_px=(320, 430), px_per_cm=17))
 
@@ -24,12 +28,12 @@ def grow_and_track(seed: int, rig: Rig, out: Path) -> Path:
 
 
 def _rows(seed: int, rig: Rig) -> Iterator[TrackRow]:
-    bean, camera, lamps = Bean(seed, rig), Renderer(rig, seed), Alternate(rig)
-    detector = make_detector(rig.camera.anchor_px)
-    lit = lamps.at(0)
-    for frame in range(round(rig.duration_h * 60 / rig.step_min) + 1):
-        time_min, (lamp,) = frame * rig.step_min, lit
+    bean, camera, detector = (
+        Bean(seed, rig),
+        Renderer(rig, seed),
+        make_detector(rig.camera.anchor_px),
+    )
+    for frame, moment in enumerate(episode(bean, Steering(Alternate(rig), Task(), rig), seed, 0)):
+        (lamp,) = lit = moment.lit or moment.decision.command
         seen = detector.detect(Picture(camera.jpeg(bean, lit)), lamp)
-        yield seen.row(frame, time_min, lamp, rig.view)
-        lit = lamps.at(time_min)
-        bean.grow(lit, rig.step_min)
+        yield locate(seen, rig.view, frame, moment.time_min, lamp)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from plant_core.runs import RunFolder
-from plant_sim.plants.registry import BEAN
 
 Parameters = dict[str, str | int | float | bool]
 
@@ -21,7 +20,7 @@ class NodeSpec:
         return self.module.partition(".")[0]
 
 
-def graph(folder: RunFolder, **common: int) -> list[NodeSpec]:
+def graph(folder: RunFolder, **common: int | str) -> list[NodeSpec]:
     """Return a run's nodes, with the one that begins each step last. All get `common`."""
     settings = folder.settings()
     real = settings.mode == "real"
@@ -41,6 +40,6 @@ def graph(folder: RunFolder, **common: int) -> list[NodeSpec]:
     nodes.append(node("lights", "plant_lights.node", driver="rig" if real else "none"))
     if real:
         return [*nodes, node("camera", "plant_camera.node")]
-    plant = BEAN if settings.plant == BEAN else str(folder.model_file.absolute())
+    plant = str(folder.model_file.absolute()) if settings.plant_source == "file" else settings.plant
     pace = {"render": settings.photos, "speed": settings.speed or 0.0}
     return [*nodes, node("sim", "plant_sim.node", plant=plant, seed=settings.seed, **pace)]

@@ -46,11 +46,11 @@ SWITCHES = {
 }
 TEXTS = {
     "rig": "Rig file; empty for the paper's rig, or the one that the run or bag has",
-    "controller": "Controller file, rule or alternate; empty for rule, or the run's or bag's",
+    "controller": "A name, a file or FILE.py:Class; empty for rule, or the run's or bag's",
     "targets": "Targets file; empty for the paper's three, or the run's or bag's",
     "namespace": "ROS namespace for the nodes and topics",
     "model": "The plant's model file, for forecasts and the report",
-    "plant": "What grows: bean, or a model file",
+    "plant": "What grows: bean, vine, reed, a model file or FILE.py:Class",
     "seed": "Which plant grows, and which targets are drawn",
     "speed": "Plant seconds per second; empty for as fast as possible",
     "topic": "The topic to play; empty for photos, or else tips",
@@ -104,7 +104,7 @@ def _start(mode: Mode, context: Any) -> list[Any]:
             respawn=True,
             respawn_delay=RESPAWN_S,
         ): spec.name
-        for spec in graph(folder, **started.watchdog.node_parameters)
+        for spec in graph(folder, **started.node_parameters)
     }
     supervisor = _Supervisor(started, held, nodes)
     actions = [*supervisor.handlers(), *nodes]

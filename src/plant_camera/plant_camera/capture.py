@@ -1,11 +1,6 @@
 """Taking photos through a process that can be killed, under the settled flash."""
 
-import contextlib
-import multiprocessing
-import subprocess
-import sys
 import threading
-import time
 import zlib
 from collections import deque
 from collections.abc import Callable
@@ -14,9 +9,9 @@ from typing import Any
 
 from plant_core.errors import GrowboxError
 from plant_core.rig import Camera, Exposure, Flash
+from plant_core.system.helper_process import HelperProcess
 
 START_S = 60
-POLL_S = 0.1
 BUFFERS = 8
 """A driver that has stopped may go on handing out any of its last frames."""
 MOST_REPEATS = 3
@@ -46,7 +41,7 @@ class Capture:
         self._start()
 
     def wait_ready(self) -> None:
-        if self._process.poll() is not None:
+        if self._worker.has_ended:
             self._restart()
         if not self._ready:
             self._receive(START_S)
@@ -54,8 +49,7 @@ class Capture:
 
     def grab(self, index: int = 0) -> Photo:
         self.wait_ready()
-        with contextlib.suppress(ConnectionError):
-            self._pipe.send(index)
+        self._worker.send(index)
         try:
             photo: Photo = self._receive(self.settings.timeout_s)
         except GrowboxError:
@@ -65,19 +59,11 @@ class Capture:
         return photo
 
     def close(self) -> None:
-        self._process.kill()
-        self._pipe.close()
-        # A process stuck in a kernel driver cannot die, and must not take this one with it.
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(2)
+        self._worker.close()
 
     def _start(self) -> None:
-        self._pipe, theirs = multiprocessing.Pipe()
-        with theirs:
-            command = [sys.executable, "-P", "-m", "plant_camera.worker", str(theirs.fileno())]
-            # In a group of its own, it is spared the terminal's Ctrl-C.
-            self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()], process_group=0)
-        self._pipe.send(self.settings)
+        self._worker = HelperProcess("plant_camera.worker")
+        self._worker.send(self.settings)
 
     def _restart(self) -> None:
         self.close()
@@ -85,14 +71,11 @@ class Capture:
         self._start()
 
     def _receive(self, timeout_s: float) -> Any:
-        give_up = time.monotonic() + timeout_s
-        reply: Any = GrowboxError(f"The camera gave no answer in {timeout_s:g} s; check its cable")
         try:
-            while not self.stop.is_set() and time.monotonic() < give_up:
-                if self._pipe.poll(POLL_S):
-                    reply = self._pipe.recv()
-                    break
-        except (EOFError, OSError):
+            reply = self._worker.receive(timeout_s, self.stop)
+        except TimeoutError:
+            reply = GrowboxError(f"The camera gave no answer in {timeout_s:g} s; check its cable")
+        except EOFError:
             reply = GrowboxError("The camera's driver crashed; check it with growbox doctor")
         if isinstance(reply, GrowboxError):
             self.close()

@@ -3,7 +3,6 @@
 import contextlib
 import math
 import signal
-import sys
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from plant_camera.sources.usb_camera import UsbCamera
 from plant_core.errors import GrowboxError
 from plant_core.io.images import Picture
 from plant_core.rig import Camera
+from plant_core.system.helper_process import parent_pipe
 
 
 class Playback:
@@ -62,7 +62,7 @@ def serve(parent: Connection) -> None:
 
 
 def main() -> None:
-    parent = Connection(int(sys.argv[1]))
+    parent = parent_pipe()
     with contextlib.suppress(EOFError, ConnectionError):
         try:
             serve(parent)

@@ -1,71 +1,91 @@
-"""What every controller offers, and the two that need no file."""
+"""What every controller offers."""
 
 import math
-from abc import ABC, abstractmethod
+from typing import Any, Protocol
 
+from plant_controller.task.goal import Goal
 from plant_core.geometry import Point, Shares
+from plant_core.light import LightField
+from plant_core.observation import Observation
 from plant_core.rig import Rig
+from plant_model.arithmetic import Number
+from plant_model.history import History
+from plant_model.memory import MemoryModel
 
-PHASE_MIN = 360.0
-
-
-class Controller(ABC):
-    def reset(self) -> None:  # noqa: B027
-        """Forget the past, for a new plant."""
-
-    @abstractmethod
-    def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
-        """Return each lamp's share of the next step. Call it once a step."""
-
-    def served(self, lit: Shares) -> None:  # noqa: B027
-        """Take in that `lit` shone in the last step, and not what was decided for it."""
-
-    def skip(self, lit: Shares) -> None:  # noqa: B027
-        """Let a step pass that it does not decide, and in which `lit` shines."""
-
-    def guess(self, last: Shares) -> Shares:
-        """Decide a step although its photo shows no tip; `last` was decided a step ago."""
-        self.skip(last)
-        return last
+Pair = tuple[Number, Number]
 
 
-def require_finite(tip_cm: Point, target_cm: Point) -> None:
-    if not math.isfinite(sum(tip_cm) + sum(target_cm)):
-        raise ValueError(
-            "decide needs a finite tip and target; call guess for a step without a tip"
-        )
+class ControllerError(Exception):
+    """A controller gave no usable light for a step. The run goes on, under even light."""
 
 
-def lies_right(tip_x: float, target_x: float) -> bool:
-    return target_x > tip_x
+class ControlLaw(Protocol):
+    """A controller of one plant along one level axis, as functions that are free of branches.
+
+    These can be compiled for many plants at once. A state is a tuple of numbers, symmetric
+    matrices and more such tuples.
+    """
+
+    def initial_state(self, tip: Pair) -> Any: ...
+
+    def step(self, state: Any, tip: Pair, target: Pair) -> tuple[Any, Number]:
+        """Return the next state, and the wanted pull from -1 to 1."""
 
 
-class Rule(Controller):
-    """Light the side that the target is on."""
+class Controller:
+    """Define `step`, or only `decide`. Each of the two has a default that calls the other."""
 
-    def __init__(self, rig: Rig) -> None:
-        self._sides = rig.sides
+    steers_to_targets = True
+    """If so, the light is even whenever no plant has both a target and a recent tip."""
+    uses_stems = True
+    """A simulation is quicker for a controller that does not."""
+    plant_model: MemoryModel | None = None
+    """The model that it carries, if any, which also serves for forecasts and alerts."""
 
-    def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
-        require_finite(tip_cm, target_cm)
-        return {self._sides[bool(lies_right(tip_cm[0], target_cm[0]))]: 1.0}
-
-
-class Alternate(Controller):
-    """Swap sides every six hours whatever the plant does, to collect data for a model."""
+    rig = Rig()
+    light = LightField(rig)
+    _last_shares: Shares | None = None
+    _last_target_cm: Point | None = None
+    _next_time_min = 0.0
 
     def __init__(self, rig: Rig) -> None:
-        self._sides = rig.sides
-        self._step_min = rig.step_min
-        self._steps = 0
+        self.rig, self.light = rig, LightField(rig)
 
     def reset(self) -> None:
-        self._steps = 0
+        """Forget the past, for a new plant."""
+        self._last_shares, self._last_target_cm, self._next_time_min = None, None, 0.0
+
+    def step(self, observation: Observation, goal: Goal) -> Shares:
+        """Return each lamp's share of the next step. It is called at every step, tip or no tip."""
+        if observation.tip_cm is not None and goal.target_cm is not None:
+            self._last_shares = self.decide(observation.tip_cm, goal.target_cm)
+            return self._last_shares
+        return self.light.even if self._last_shares is None else self._last_shares
 
     def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
-        self._steps += 1
-        return self.at((self._steps - 1) * self._step_min)
+        """Return the shares for one plant's tip and target. Call it once a step."""
+        if not math.isfinite(sum(tip_cm) + sum(target_cm)):
+            raise ValueError(
+                "decide needs a finite tip and target; call guess for a step without a tip"
+            )
+        self._last_target_cm = tuple(map(float, target_cm))
+        return self._step_alone(tuple(map(float, tip_cm)), None)
 
-    def at(self, time_min: float) -> Shares:
-        # The middle of the step picks the phase, so a slightly early photo changes nothing.
-        return {self._sides[int((time_min + self._step_min / 2) // PHASE_MIN) % 2]: 1.0}
+    def guess(self, last: Shares) -> Shares:
+        """In place of `decide`, for a photo that shows no tip; `last` shone in the last step."""
+        return last if self._last_target_cm is None else self._step_alone(None, last)
+
+    def law(self) -> ControlLaw | None:
+        """Return this controller, going on from its present state, in a form that compiles."""
+        return None
+
+    def catch_up(self, history: History) -> None:
+        """Take over a plant that is under way, as a forecast does."""
+
+    def close(self) -> None:
+        """Let go of anything that it holds."""
+
+    def _step_alone(self, tip_cm: Point | None, lit: Shares | None) -> Shares:
+        observation = Observation.of_tip(self._next_time_min, tip_cm, lit=lit)
+        self._next_time_min += self.rig.step_min
+        return self.step(observation, Goal.of_target(self._last_target_cm))

@@ -29,7 +29,7 @@ MOST_FALSE_TRACKS = 8
 STILL_CM = 0.1
 STILL_MIN = 240.0
 STILL_TIPS = 12
-SMOOTHED_TIPS = 6
+AVERAGED_TIPS = 6
 
 
 @dataclass
@@ -43,7 +43,8 @@ class FalseTrack:
 class Gate:
     """Call `admits` on each tip, and then `believe` or `refuse`. A resume makes only the latter."""
 
-    def __init__(self) -> None:
+    def __init__(self, base_cm: Point) -> None:
+        self._base_cm = base_cm
         self._recent: deque[Point] = deque(maxlen=RECENT_TIPS)
         self._moves_cm: deque[float] = deque(maxlen=RECENT_TIPS)
         self._longest_cm = 0.0
@@ -59,7 +60,8 @@ class Gate:
         return bool(self._false_tracks)
 
     def admits(self, time_min: float, tip_cm: Point) -> bool:
-        if not self._recent:
+        # Nearly every tip lies this close to the last, and needs no more thought.
+        if not self._recent or math.dist(tip_cm, self._recent[-1]) <= NOISE_CM:
             return True
         hours = self._minutes_for(time_min, tip_cm) / 60
         length = self._longest_cm
@@ -67,11 +69,11 @@ class Gate:
         longest = (
             max(self._could_grow_to(hours), max(self._could_be_cm)) + LENGTH_ERROR * length + noise
         )
-        lengthening = max(0.0, math.hypot(*tip_cm) - length)
+        lengthening = max(0.0, math.dist(tip_cm, self._base_cm) - length)
         farthest = length * (PLACE_ERROR + MOST_SWING_PER_H * hours) + lengthening + noise
         # Any recent tip will do, so that one that was a little off does not shut out the rest.
         moved = min(math.dist(tip_cm, recent) for recent in self._recent)
-        return math.hypot(*tip_cm) <= longest and moved <= farthest
+        return math.dist(tip_cm, self._base_cm) <= longest and moved <= farthest
 
     def believe(self, time_min: float, tip_cm: Point) -> None:
         if self._recent:
@@ -80,7 +82,7 @@ class Gate:
         self._could_be_cm.append(self._could_grow_to(hours) if self._recent else 0.0)
         self._outage_min = 0.0
         self._recent.append(tip_cm)
-        self._longest_cm = max(self._longest_cm, math.hypot(*tip_cm))
+        self._longest_cm = max(self._longest_cm, math.dist(tip_cm, self._base_cm))
         self._believed_min = time_min
         self._false_tracks.clear()
         self._stillness.observe(time_min, tip_cm)
@@ -119,7 +121,7 @@ class Gate:
         return time_min - self._believed_min + unknown_min
 
     def _false_track_at(self, tip_cm: Point) -> FalseTrack | None:
-        near_cm = NOISE_CM + PLACE_ERROR * math.hypot(*tip_cm)
+        near_cm = NOISE_CM + PLACE_ERROR * math.dist(tip_cm, self._base_cm)
         near = (track for track in self._false_tracks if math.dist(track.tip_cm, tip_cm) <= near_cm)
         return next(near, None)
 
@@ -128,8 +130,8 @@ class Stillness:
     """How long the tip, averaged against the detector's noise, has stayed in one place."""
 
     def __init__(self) -> None:
-        self._latest: deque[Point] = deque(maxlen=SMOOTHED_TIPS)
-        self._place_cm = (math.inf, math.inf)
+        self._batch: list[Point] = []
+        self._place_cm: Point | None = None
         self._since_min = self.minutes = 0.0
         self._tips = 0
 
@@ -138,8 +140,11 @@ class Stillness:
         return self.minutes >= STILL_MIN and self._tips >= STILL_TIPS
 
     def observe(self, time_min: float, tip_cm: Point) -> None:
-        self._latest.append(tip_cm)
-        x, y = (sum(axis) / len(axis) for axis in zip(*self._latest, strict=True))
-        if math.dist((x, y), self._place_cm) > STILL_CM:
-            self._place_cm, self._since_min, self._tips = (x, y), time_min, 0
-        self.minutes, self._tips = time_min - self._since_min, self._tips + 1
+        self._batch.append(tip_cm)
+        if len(self._batch) < AVERAGED_TIPS:
+            return
+        mean = tuple(sum(axis) / AVERAGED_TIPS for axis in zip(*self._batch, strict=True))
+        self._batch.clear()
+        if self._place_cm is None or math.dist(mean, self._place_cm) > STILL_CM:
+            self._place_cm, self._since_min, self._tips = mean, time_min, 0
+        self.minutes, self._tips = time_min - self._since_min, self._tips + AVERAGED_TIPS

@@ -39,7 +39,7 @@ def trail(loop: LoggedLoop) -> Path:
 
 
 def _markers(loop: LoggedLoop, lit: Shares) -> Iterator[Marker]:
-    rig, task = loop.steering.rig, loop.steering.task
+    rig, task = loop.steering.rig, loop.plant.task
     # Publish Point fires only on something drawn, so the camera's view is a plane behind the plant.
     corners = rig.view.to_cm([(0, 0), (rig.camera.width, rig.camera.height)])
     (left, top), right = corners[0].tolist(), float(corners[1][0])

@@ -1,19 +1,20 @@
 """The live reality-gap check: does the plant still do what the model forecasts?
 
-Three filters forecast every tip: one takes the lamps to work, and each of the others takes one to
-have died. A doubting filter that falls behind starts again from the trusting one, and one that
-gets far ahead raises the alert.
+Several filters forecast every tip along x: one takes the lamps to work, and each of the others
+takes one to have died. A doubting filter that falls behind starts again from the trusting one, and
+one that gets far ahead raises the alert.
 """
 
 import math
 import statistics
 from collections import deque
 
-from plant_controller.controllers.predictive import light_of
-from plant_core.geometry import Point, Shares
+from plant_core.geometry import Point, Shares, relative
+from plant_core.light import LightField
 from plant_core.rig import Rig
 from plant_model import dynamics
 from plant_model.estimator import MOST_REJECTED, Belief, Estimator, NoiseScales
+from plant_model.history import missed_steps
 from plant_model.memory import MemoryModel
 
 STRICT = NoiseScales(jitter=0.4, velocity=1.4)
@@ -38,20 +39,31 @@ class RealityGapCheck:
         self._estimator = Estimator(
             model, rig.step_min, STRICT if model.plants >= ENOUGH_PLANTS else LENIENT
         )
-        self._sides = rig.sides
+        self._light = LightField(rig)
+        self._lamps = self._light.steering_lamps
+        self._time_min: float | None = None
         self._beliefs: dict[str | None, Belief] = {}
         """By the lamp that is taken to be dead."""
-        self._evidence = dict.fromkeys(rig.sides, 0.0)
+        self._evidence = dict.fromkeys(self._lamps, 0.0)
         self._least_size = -math.inf
         self._since_jump_min = math.inf
         self._fitted_variance = self._estimator.tip_variance
         self._last_xs: deque[float] = deque(maxlen=4)
         self._roughness: deque[float] = deque(maxlen=NOISE_STEPS)
 
-    def see(self, tip_cm: Point) -> None:
+    def step(self, time_min: float, tip_cm: Point | None, base_cm: Point, lit: Shares) -> None:
+        """Take in a photo, and the light of the step before it."""
+        self._pass_step(lit)
+        for _ in range(missed_steps(self._time_min, time_min, self._estimator.step_min)):
+            self._pass_step(self._light.even)
+        self._time_min = time_min
+        if tip_cm is not None:
+            self._see(relative(tip_cm, base_cm)[:2])
+
+    def _see(self, tip_cm: Point) -> None:
         estimator, model = self._estimator, self._estimator.model
         if not self._beliefs:
-            self._beliefs = dict.fromkeys((None, *self._sides), estimator.first(*tip_cm))
+            self._beliefs = dict.fromkeys((None, *self._lamps), estimator.first(*tip_cm))
         estimator.tip_variance = max(self._fitted_variance, self._noise_cm(tip_cm[0]) ** 2)
         likelihoods = {}
         for dead, belief in self._beliefs.items():
@@ -66,15 +78,15 @@ class RealityGapCheck:
             self._since_jump_min = 0.0
         # A tip that jumps says nothing about the lamps.
         steady = not trusting.rejected and self._since_jump_min >= JUMP_SHOWN_MIN
-        for lamp in self._sides:
+        for lamp in self._lamps:
             self._evidence[lamp] += steady * (likelihoods[lamp] - likelihoods[None])
             if self._evidence[lamp] < DISMISSED:
                 self._beliefs[lamp], self._evidence[lamp] = trusting, 0.0
-        suspect = max(self._sides, key=self._evidence.__getitem__)
+        suspect = max(self._lamps, key=self._evidence.__getitem__)
         if self._evidence[suspect] > CERTAIN:
             # The others start again from it, or they would learn the fault as the plant's nature.
             self._beliefs = dict.fromkeys(self._beliefs, self._beliefs[suspect])
-            self._evidence = dict.fromkeys(self._sides, 0.0) | {suspect: CERTAIN + DISMISSED}
+            self._evidence = dict.fromkeys(self._lamps, 0.0) | {suspect: CERTAIN + DISMISSED}
         size = trusting.shoot.size
         margin = SAG_CM + SAG_DEVIATIONS * model.noise.height * size
         self._least_size = max(self._least_size, size - margin)
@@ -88,13 +100,13 @@ class RealityGapCheck:
             self._roughness.append(abs(d - 3 * c + 3 * b - a) / math.sqrt(20))
         return statistics.median(self._roughness or [0.0]) / MEDIAN_DEVIATION
 
-    def light(self, lit: Shares) -> None:
+    def _pass_step(self, lit: Shares) -> None:
         """Let a step pass in which `lit` should shine."""
         estimator = self._estimator
         for dead, belief in self._beliefs.items():
             posture = estimator.model.curves.posture(belief.shoot)
             shining = {lamp: share for lamp, share in lit.items() if lamp != dead}
-            self._beliefs[dead] = estimator.predict(belief, posture, light_of(shining, self._sides))
+            self._beliefs[dead] = estimator.predict(belief, posture, self._light.pull(shining))
             if dead is None:
                 typical = posture.growth_cm_min / belief.shoot.growth
                 self._least_size += LEAST_GROWTH * typical * estimator.step_min

@@ -2,18 +2,24 @@
 
 import json
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from std_msgs.msg import String
 
 from plant_controller import markers
-from plant_controller.registry import load
-from plant_controller.run_log import LoggedLoop
+from plant_controller.controller import Controller
+from plant_controller.controllers.external import External, is_answerable
+from plant_controller.controllers.isolated import Isolated
+from plant_controller.controllers.plug_in import PATIENCE_S
+from plant_controller.registry import load, source_of
+from plant_controller.run_log import LoggedLoop, steering_for, stored_controller
 from plant_controller.steering import Steering
 from plant_core.errors import kind_of
 from plant_core.geometry import Shares
 from plant_core.observation import Sighting
+from plant_core.plug_ins import absolute_name
 from plant_core.ros import messages, topics
 from plant_core.ros.node import GrowboxNode, run_node
 from plant_core.runs import Event
@@ -28,12 +34,15 @@ CANNOT_LOG = "steps cannot be logged; check that the disk has room and steps.csv
 class ControllerNode(GrowboxNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("controller", **options)
+        self._external: External | None = None
         self._loop = self._make_loop()
+        self._offers: dict[int, Shares] = {}
+        """The commands of the user's own node, by stamp."""
         self._patience_s = self.parameter(
             "patience_s", 1.0, "How long a tip waits for its stem and the lamps' state", (0.0, 60.0)
         )
         self._waiting: Sighting | None = None
-        self._waiting_since = 0.0
+        self._waiting_since = self._opened_at = 0.0
         self._lacks_stem = False
         self._state: tuple[int, Shares | None] | None = None
         self._alerts: dict[str, str] = {}
@@ -49,6 +58,8 @@ class ControllerNode(GrowboxNode):
         self._stems = self.subscribe(topics.STEM, self._hear_stem)
         self.subscribe(topics.TIP, self._hear_tip)
         self.subscribe(topics.CLICKED_POINT, self._hear_click)
+        if self._external is not None:
+            self.subscribe(topics.COMMAND, self._hear_offer, latched=False, from_anyone=True)
         self.every(POLL_S, self._poll)
         if self._loop.last is not None:
             self._answer(self._loop.last)
@@ -65,17 +76,40 @@ class ControllerNode(GrowboxNode):
             self._paths.publish(markers.trail(self._loop))
 
     def _make_loop(self) -> LoggedLoop:
-        name = self.parameter("controller", "rule", "Without a run: rule, alternate or a file")
+        name = self.parameter(
+            "controller", "rule", "Without a run: a name, a file or FILE.py:Class"
+        )
         targets = self.parameter(
             "targets", "", "Without a run: targets file; empty for the paper's"
         )
+        controller: Controller
         sync = self.parameter("sync", True, "Make each logged step last through a power cut")
-        if self.folder is not None:
+        plug_in = self.parameter(
+            "controller_plug_in", "", "In a run: the user's class, if one steers"
+        )
+        if self.folder is not None and self.settings is not None:
             refusal = f"{self.folder.path} has a controller already; stop that one first"
             self.held.enter_context(sole_use(str(self.folder.steps_file.resolve()), refusal))
-            return LoggedLoop.of(self.folder, sync)
+            if self.settings.is_steered_from_outside:
+                controller = self._external = External(self.rig)
+            else:
+                controller = self._isolated(plug_in) if plug_in else stored_controller(self.folder)
+            return LoggedLoop(steering_for(self.folder, controller), self.folder, sync, self.beat)
+        controller = self._isolated(name) if source_of(name) == "plug_in" else load(name, self.rig)
         task = read_task(Path(targets)) if targets else PAPER_TASK
-        return LoggedLoop(Steering(load(name, self.rig), task, self.rig, waits_after_miss=True))
+        return LoggedLoop(Steering(controller, task, self.rig, waits_after_miss=True))
+
+    def _isolated(self, name: str) -> Controller:
+        controller = self.held.enter_context(closing(Isolated(absolute_name(name), self.rig)))
+        controller.start()
+        return controller
+
+    def _hear_offer(self, message: Any) -> None:
+        """A command without a stamp, as from `ros2 topic pub`, is for whichever step is next."""
+        stamp_ns, last = messages.stamp_of(message), self._loop.last
+        if not stamp_ns or last is None or stamp_ns > last.stamp_ns:
+            self._offers = {stamp_ns: messages.shares_of(message)}
+            self._end_step_when_answered()
 
     def _hear_stem(self, message: Any) -> None:
         seen = messages.sighting_of(message)
@@ -83,6 +117,8 @@ class ControllerNode(GrowboxNode):
             self._take(seen, lacks_stem=False)
         elif self._loop.last is not None and self._loop.last.stamp_ns == seen.stamp_ns:
             self._answer(self._loop.last)
+        else:
+            self._ask_outside()
 
     def _hear_tip(self, message: Any) -> None:
         seen, last = messages.sighting_of(message), self._loop.last
@@ -131,10 +167,31 @@ class ControllerNode(GrowboxNode):
 
     def _step(self, seen: Sighting) -> None:
         self._waiting = None
+        self._end_step_when_answered(is_late=True)
         if self._loop.finished and self.folder is not None:
             return
         lit = self._state[1] if self._state and self._state_is_current() else None
-        self._answer(self._loop.step(seen, lit))
+        self._loop.begin_step(seen, lit)
+        self._opened_at = time.monotonic()
+        self._ask_outside()
+        self._end_step_when_answered()
+
+    def _ask_outside(self) -> None:
+        step = self._loop.open
+        if self._external and step and step.goal.target_cm and step.observation.tip_cm:
+            self._targets.publish(messages.point_message(step.stamp_ns, step.goal.target_cm))
+
+    def _end_step_when_answered(self, *, is_late: bool = False) -> None:
+        """Only the user's own node can keep a step waiting."""
+        if (step := self._loop.open) is None:
+            return
+        if self._external is not None and is_answerable(step.observation, step.goal):
+            self._external.answer = self._offers.get(step.stamp_ns, self._offers.get(0))
+            is_late |= time.monotonic() - self._opened_at > PATIENCE_S
+            if self._external.answer is None and not is_late:
+                return
+            self._offers.pop(0, None)
+        self._answer(self._loop.end_step())
 
     def _answer(self, step: Step) -> None:
         if step.target_cm is not None:
@@ -143,13 +200,17 @@ class ControllerNode(GrowboxNode):
         self._report()
 
     def _poll(self) -> None:
+        self._end_step_when_answered()
         self._step_when_ready()
         self._loop.take_requests()
         self._report()
 
     def _report(self) -> None:
         loop = self._loop
-        before, self._alerts = self._alerts, {kind_of(alert): alert for alert in loop.alerts}
+        before, self._alerts = (
+            self._alerts,
+            {kind_of(alert): alert for alert in loop.steering.alerts()},
+        )
         for subject in self._alerts | before:
             self.fault_if(subject, self._alerts.get(subject, ""))
         self.fault_if("disk", CANNOT_LOG if loop.unsaved else "")

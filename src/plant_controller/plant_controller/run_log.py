@@ -3,16 +3,18 @@
 import contextlib
 import dataclasses
 from collections import deque
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Self
 
+from plant_controller.controller import Controller
 from plant_controller.controllers.predictive import memory_of
-from plant_controller.gate import Gate
-from plant_controller.registry import BUILT_IN, load
-from plant_controller.steering import Decision, Steering
+from plant_controller.registry import BUILT_IN, load_file
+from plant_controller.steering import Steering
+from plant_controller.task.goal import Goal
 from plant_controller.task.new_targets import objection_to
+from plant_core.errors import GrowboxError
 from plant_core.geometry import Point, Shares, View, as_point
-from plant_core.observation import JUMPED, OUTAGE, Sighting
+from plant_core.observation import OUTAGE, Observation, SeenPlant, Sighting
 from plant_core.runs import EDITS, Event, EventQueue, RunFolder
 from plant_core.steps import Step, refused_tip_cm
 from plant_core.tracks import TrackRow
@@ -21,13 +23,21 @@ GAP_STEPS = 1.5
 RECENT_STEPS = 1000
 
 
-def steering_for(folder: RunFolder) -> Steering:
-    """Return a run's steering as it was before the first step."""
+def stored_controller(folder: RunFolder) -> Controller:
+    """Return a run's controller. Its name in the settings is never taken for a file or for code."""
     settings = folder.settings()
-    # The name in the settings is never a path to open: another file may have it by now.
-    built_in = settings.controller in BUILT_IN and not folder.controller_file.exists()
-    controller = load(settings.controller if built_in else folder.controller_file, settings.rig)
-    next_target = None
+    if settings.controller_source != "plug_in" and folder.controller_file.exists():
+        return load_file(folder.controller_file, settings.rig)
+    if settings.controller_source == "built_in" and settings.controller in BUILT_IN:
+        return BUILT_IN[settings.controller](settings.rig)
+    if settings.controller_source == "file":
+        raise GrowboxError(f"{folder.controller_file} is missing; restore it")
+    raise GrowboxError(f"{settings.controller} is your own code, which only the run itself may use")
+
+
+def steering_for(folder: RunFolder, controller: Controller) -> Steering:
+    """Return a run's steering as it was before the first step."""
+    settings, next_target = folder.settings(), None
     if settings.generate_targets:
         from plant_model.model_file import read_tables
         from plant_model.paper.target_generation import target_maker
@@ -40,14 +50,28 @@ def steering_for(folder: RunFolder) -> Steering:
     )
 
 
+class OpenStep(NamedTuple):
+    """A step that has been seen, and is yet to be decided."""
+
+    row: TrackRow
+    stamp_ns: int
+    observation: Observation
+    goal: Goal
+
+
 class LoggedLoop:
     """Without a folder it keeps no log."""
 
-    def __init__(self, steering: Steering, folder: RunFolder | None = None, sync: bool = True):
-        self.steering = steering
-        self.gate = Gate()
+    def __init__(
+        self,
+        steering: Steering,
+        folder: RunFolder | None = None,
+        sync: bool = True,
+        on_progress: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.steering, self.plant = steering, steering.plants[0]
         self.last: Step | None = None
-        self.decision: Decision | None = None
+        self.open: OpenStep | None = None
         self.finished = False
         self.edits: list[Event] = []
         """Every change to the run that has been asked for, carried out or about to be."""
@@ -59,56 +83,76 @@ class LoggedLoop:
         self._events = EventQueue(folder)
         self._recent: deque[int] = deque(maxlen=RECENT_STEPS)
         self._applied = 0
+        self._held_edits: list[Event] = []
         self._trail_every = 1
         if folder is not None:
             self.edits = folder.edits()
-            self.follow(folder.each_step(self._rig))
+            for step in folder.each_step(self._rig):
+                self.follow([step])
+                on_progress()
+            self._apply_edits()
 
     @classmethod
     def of(cls, folder: RunFolder, sync: bool = True) -> Self:
-        """Return a run's pilot as it is after the last logged step. This writes nothing."""
-        return cls(steering_for(folder), folder, sync)
+        """Return a run's loop as it is after the last logged step. This writes nothing."""
+        return cls(steering_for(folder, stored_controller(folder)), folder, sync)
 
     @property
     def frame(self) -> int:
         """The number of the next step."""
         return 0 if self.last is None else self.last.seen.frame + 1
 
-    @property
-    def alerts(self) -> list[str]:
-        """What is wrong now, for the diagnostics."""
-        return [*self.gate.alerts(), *(self.decision.alerts if self.decision else ())]
-
-    def follow(self, steps: Iterable[Step]) -> None:
+    def follow(self, steps: Iterable[Step], *, scores_only: bool = False) -> None:
         """Go through logged steps again, believing the tips that were believed then."""
         for step in steps:
             self._apply_edits()
-            self._decide(step.seen, step.lit)
+            observation = self._observation(step.seen, step.lit)
+            goal = self.steering.observe(observation)
+            if not scores_only:
+                self.finished |= self.steering.decide(observation, goal, step.command).finished
             self._remember(step)
         self._apply_edits()
 
     def knows(self, stamp_ns: int) -> bool:
-        return stamp_ns in self._recent
+        return stamp_ns in self._recent or (
+            self.open is not None and self.open.stamp_ns == stamp_ns
+        )
 
     def step(self, sighting: Sighting, lit: Shares | None) -> Step:
         """Decide and log a step. `lit` is what shone since the last one, if that is known."""
+        self.begin_step(sighting, lit)
+        return self.end_step()
+
+    def begin_step(self, sighting: Sighting, lit: Shares | None) -> OpenStep:
         self.take_requests()
+        self._apply_edits()
         time_min, gap_min = self._time_of(sighting.stamp_ns)
         if gap_min or sighting.status == OUTAGE:
             lit, message = None, f"no step for {gap_min:g} min"
             if sighting.status == OUTAGE:
                 message = "the power failed, and the clock cannot tell yet for how long"
             self._events.add("gap", message, self.frame)
-        self._apply_edits()
-        seen = self._row(sighting, time_min, lit)
-        if seen.tip_cm is not None and not self.gate.admits(time_min, seen.tip_cm):
-            seen = dataclasses.replace(seen, status=JUMPED, tip_cm=None, stem_cm=None)
-        decision = self._decide(seen, lit)
+        row = self._row(sighting, time_min, lit)
+        (seen,) = self.steering.screen(self._observation(row, lit)).plants
+        row = dataclasses.replace(row, status=seen.status, tip_cm=seen.tip_cm, stem_cm=seen.stem_cm)
+        observation = self._observation(row, lit)
+        self.open = OpenStep(
+            row, sighting.stamp_ns, observation, self.steering.observe(observation)
+        )
+        return self.open
+
+    def end_step(self) -> Step:
+        assert self.open is not None
+        (row, stamp_ns, observation, goal), self.open = self.open, None
+        decision = self.steering.decide(observation, goal)
+        self.finished |= decision.finished
         target = decision.target_id, decision.target_cm
-        step = Step(seen, sighting.stamp_ns, lit, *target, decision.command)
+        step = Step(row, stamp_ns, observation.lit, *target, decision.command)
         self._remember(step)
         self.unsaved.append(step)
         self.save()
+        while self._held_edits:
+            self.ask(self._held_edits.pop(0))
         return step
 
     def save(self) -> None:
@@ -122,11 +166,14 @@ class LoggedLoop:
 
     def ask(self, event: Event) -> None:
         """Carry out an edit before the next step, unless it makes no sense or cannot be logged."""
+        if self.open is not None:
+            self._held_edits.append(event)
+            return
         stamp_ns = self.last.stamp_ns if self.last else None
         event = event.model_copy(update={"frame": self.frame, "stamp_ns": stamp_ns})
         objection = "" if event.kind in EDITS else "There is no such request."
         if event.kind == "add_target":
-            objection = objection_to(event.point_cm, self.steering)
+            objection = objection_to(event.point_cm, self.plant)
         if objection:
             problem = f"{event.kind} {event.point_cm or ''} is not possible. {objection}"
             self._log(
@@ -137,7 +184,9 @@ class LoggedLoop:
             self._apply_edits()
 
     def take_requests(self) -> None:
-        for event in self._folder.pending() if self._folder and not self.finished else ():
+        for event in (
+            self._folder.pending() if self._folder and not (self.finished or self.open) else ()
+        ):
             self.ask(event)
 
     def result(self) -> dict[str, Any]:
@@ -174,17 +223,9 @@ class LoggedLoop:
             stem_cm=stem,
         )
 
-    def _decide(self, seen: TrackRow, lit: Shares | None) -> Decision:
-        time_min = seen.time_min or 0.0
-        if seen.tip_cm is not None:
-            self.gate.believe(time_min, seen.tip_cm)
-        elif refused_cm := refused_tip_cm(seen, self._rig):
-            self.gate.refuse(time_min, refused_cm)
-        elif seen.status == OUTAGE:
-            self.gate.allow_for_outage()
-        self.decision = self.steering.step(time_min, seen.tip_cm, seen.stem_cm, lit)
-        self.finished |= self.decision.finished
-        return self.decision
+    def _observation(self, row: TrackRow, lit: Shares | None) -> Observation:
+        seen = SeenPlant(row.status, row.tip_cm, row.stem_cm, refused_tip_cm(row, self._rig))
+        return Observation(row.time_min or 0.0, (seen,), lit)
 
     def _remember(self, step: Step) -> None:
         self.last = step
@@ -203,7 +244,7 @@ class LoggedLoop:
             elif event.kind == "remove_target" and event.target_id is not None:
                 self.steering.sequence.remove(event.target_id)
             elif event.kind == "confirm_tip":
-                self.gate = Gate()
+                self.plant.confirm_tip()
             self.finished |= event.kind == "finish"
 
     def _log(self, event: Event) -> bool:

@@ -56,7 +56,7 @@ def test_a_shoot_that_lengthens_at_once_is_never_believed(length, lean, longer, 
     show(loop, [tip] * 3 + [None] * blind)
     assert set(show(loop, [far] * 30, step_min=5) + show(loop, [far] * 3, 1440)) == {"jumped"}
     assert loop.steering.sequence.current.state == "active"
-    assert "jumped" in loop.alerts[0]
+    assert "jumped" in loop.steering.alerts()[0]
     assert show(loop, [tip]) == ["ok"]
 
 
@@ -103,7 +103,9 @@ def test_a_tip_that_never_moves_is_a_fault(noise_cm, growth_cm_h):
     loop, rng = logged_loop(), np.random.default_rng(0)
     heights = 3 + growth_cm_h * np.arange(60) / 12
     show(loop, [tuple(rng.normal((0, y), noise_cm).tolist()) for y in heights])
-    assert any("has not moved for" in alert for alert in loop.alerts) == (not growth_cm_h)
+    assert any("has not moved for" in alert for alert in loop.steering.alerts()) == (
+        not growth_cm_h
+    )
 
 
 @pytest.mark.parametrize(
@@ -114,11 +116,8 @@ def test_healthy_virtual_plants_lose_no_tip(plant, plants, step_min, noise_cm):
     rig = Rig(step_min=step_min)
     for seed in range(5000, 5000 + plants):
         steering = Steering(load("alternate" if seed % 2 else "rule"), PAPER_TASK, rig)
-        gate = logged_loop().gate
         for moment in episode(plant_maker(plant, rig)(seed), steering, seed, noise_cm):
-            assert gate.admits(moment.time_min, moment.tip_cm), (seed, moment.time_min)
-            gate.believe(moment.time_min, moment.tip_cm)
-            assert not gate.alerts(), (seed, moment.time_min)
+            assert not steering.alerts(), (seed, moment.time_min)
 
 
 def test_real_footage_loses_no_good_tip_whatever_its_scale(footage):

@@ -104,7 +104,7 @@ def test_a_living_plant_waits_under_even_light_unless_its_last_target_is_reached
     (loop := LoggedLoop.of(folder)).step(seen(0), None)
     loop.ask(Event(kind="remove_target", target_id=1))
     assert loop.step(seen(1), LEFT).command == {"left": 0.5, "right": 0.5}
-    assert "add a target" in loop.alerts[0] and not loop.finished
+    assert "add a target" in loop.steering.alerts()[0] and not loop.finished
     assert loop.step(seen(864), None).command == {} and loop.finished
 
 

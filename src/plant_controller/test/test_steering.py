@@ -1,31 +1,48 @@
+from collections import namedtuple
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from plant_controller import load
-from plant_controller.steering import HOLD_BLIND_STEPS, Steering
+from plant_controller.steering import Steering
+from plant_controller.task.progress import HOLD_BLIND_STEPS
 from plant_core.errors import GrowboxError
+from plant_core.observation import Observation
 from plant_core.rig import Rig
 from plant_core.tasks import Obstacle, Target, Task, read_task
-from plant_model.arithmetic import clip, least, most
+from plant_model.arithmetic import clip, maximum, minimum
 
 RIG = Rig()
 EVEN = {"left": 0.5, "right": 0.5}
+Told = namedtuple("Told", "command target_id target_cm finished alerts")
 numbers = st.floats(-100, 100)
 
 
 def steer(task, tips, stems=None):
     steering = Steering(load("rule"), task, RIG)
     stems = stems or [None] * len(tips)
-    return steering, [
-        steering.step(5 * i, *seen) for i, seen in enumerate(zip(tips, stems, strict=True))
-    ]
+    decisions = []
+    for step, seen in enumerate(zip(tips, stems, strict=True)):
+        # Past the gate, since these tips take far longer strides than a shoot can.
+        observation = Observation.of_tip(5 * step, *seen)
+        decision = steering.decide(observation, steering.observe(observation))
+        decisions.append(
+            Told(
+                decision.command,
+                decision.target_id,
+                decision.target_cm,
+                decision.finished,
+                steering.alerts(),
+            )
+        )
+    return steering, decisions
 
 
 @given(numbers, numbers)
 def test_bounds_without_branches_agree_with_the_builtins(a, b):
-    assert (least(a, b), most(a, b)) == pytest.approx((min(a, b), max(a, b)), abs=1e-9)
+    assert (minimum(a, b), maximum(a, b)) == (min(a, b), max(a, b))
     assert clip(a, abs(b)) == pytest.approx(min(max(a, -abs(b)), abs(b)), abs=1e-9)
 
 

@@ -1,11 +1,15 @@
 """Points, and the step from pixels to centimetres."""
 
+import math
+import operator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Point = tuple[float, float]
+Point = tuple[float, ...]
+"""(x, y) or (x, y, z), with y up. The others are the level axes."""
+Pixel = tuple[float, float]
 Floats = NDArray[np.float64]
 Shares = dict[str, float]
 """Each lamp's share of a step, by name. A lamp that is left out stays dark."""
@@ -32,9 +36,21 @@ class View:
         return self.px_per_cm, -self.px_per_cm
 
 
-def as_point(pair: ArrayLike) -> Point:
-    x, y = np.asarray(pair, float)
-    return float(x), float(y)
+def as_point(coordinates: ArrayLike) -> Point:
+    return tuple(np.asarray(coordinates, float).tolist())
+
+
+def level(point: Point) -> tuple[float, ...]:
+    """Return a point's place on each level axis."""
+    return point[::2]
+
+
+def level_distance(a: Point, b: Point) -> float:
+    return math.dist(a[::2], b[::2])
+
+
+def relative(point: Point, origin: Point) -> Point:
+    return tuple(map(operator.sub, point, origin))
 
 
 def from_ros(left_m: float, up_m: float) -> Point:
@@ -43,12 +59,12 @@ def from_ros(left_m: float, up_m: float) -> Point:
 
 
 def line_length(points: Floats) -> float:
-    return float(np.hypot(*np.diff(points, axis=0).T).sum())
+    return float(_edge_lengths(points).sum())
 
 
 def resample_line(points: Floats, count: int = STEM_POINTS) -> Floats:
     """Return `count` points spaced evenly along a polyline, with both of its ends."""
-    along = np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
+    along = np.concatenate([[0.0], np.cumsum(_edge_lengths(points))])
     wanted = np.linspace(0.0, along[-1], count)
     return np.column_stack([np.interp(wanted, along, axis) for axis in points.T])
 
@@ -60,3 +76,7 @@ def distance_to_line(points: ArrayLike, line: Floats) -> Floats:
     along = (offsets * edges).sum(-1) / np.maximum((edges * edges).sum(-1), 1e-12)
     gaps = offsets - np.clip(along, 0, 1)[..., None] * edges
     return np.asarray(np.sqrt((gaps * gaps).sum(-1).min(-1)))
+
+
+def _edge_lengths(points: Floats) -> Floats:
+    return np.asarray(np.hypot.reduce(np.diff(points, axis=0), axis=1))

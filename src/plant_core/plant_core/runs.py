@@ -8,9 +8,9 @@ from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Point
@@ -25,6 +25,9 @@ EDITS = ("add_target", "remove_target", "confirm_tip", "finish")
 REFUSED = 78
 """The exit status of a node that cannot start, and has said why."""
 MOST_UNLOGGED = 1000
+EXTERNAL = "external"
+
+Source = Literal["built_in", "file", "plug_in"]
 
 
 class RunSettings(BaseModel):
@@ -35,9 +38,13 @@ class RunSettings(BaseModel):
     rig: Rig
     task: Task
     controller: str
-    """`rule`, `alternate`, or the name of the file that was copied to controller.json."""
+    """A name to show. Only a built-in one is ever looked up."""
+    controller_source: Source = "built_in"
+    """A `file` was copied to controller.json."""
     plant: str = ""
-    """In a simulation: `bean`, or the name of the file that was copied to model.npz."""
+    """In a simulation, or a replay of one: likewise."""
+    plant_source: Source = "built_in"
+    """A `file` was copied to model.npz."""
     seed: int = 0
     generate_targets: bool = False
     speed: float | None = None
@@ -50,6 +57,25 @@ class RunSettings(BaseModel):
     """In a replay: what is played."""
     sha256: dict[str, str] | None = None
     """Of each file that was copied into the folder, by name. Release 0.1.0 kept none."""
+
+    @model_validator(mode="after")
+    def _knows_its_sources(self) -> Self:
+        """Release 0.1.0 stored none, and took any name but its built-in ones for a file's."""
+        for role, built_in in (("controller", ("rule", "alternate")), ("plant", ("", "bean"))):
+            if (
+                f"{role}_source" not in self.model_fields_set
+                and getattr(self, role) not in built_in
+            ):
+                setattr(self, f"{role}_source", "file")
+        return self
+
+    @property
+    def is_steered_from_outside(self) -> bool:
+        return (self.controller, self.controller_source) == (EXTERNAL, "built_in")
+
+    @property
+    def is_steered_by_users_code(self) -> bool:
+        return self.controller_source == "plug_in" or self.is_steered_from_outside
 
 
 class Event(BaseModel):

@@ -13,11 +13,11 @@ from plant_core.geometry import STEM_POINTS, Floats, Point, line_length
 from plant_core.io.files import whole_file
 from plant_core.io.lamp_logs import lamp_column
 from plant_core.io.tables import Table, csv_text
+from plant_core.observation import OK
 from plant_core.rig import Rig
 
 log = logging.getLogger("growbox")
 
-OK = "ok"
 LONGEST_GAP_MIN = 2 * 24 * 60
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from plant_core.geometry import View, distance_to_line, line_length, resample_line
-from plant_core.intervals import estimate, share
+from plant_core.intervals import clustered_share, estimate, share
 
 numbers = st.floats(-1000, 1000)
 points = st.tuples(numbers, numbers)
@@ -44,3 +44,11 @@ def test_the_interval_of_a_share_is_wilsons(hits, misses):
     found = share(hits, hits + misses)
     expected = stats.binomtest(hits, hits + misses).proportion_ci(method="wilson")
     assert (found.low, found.high) == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_share_of_targets_that_fail_together_has_an_interval_that_still_covers():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(400):
+        found = clustered_share(rng.binomial(6, rng.beta(0.8, 0.2, 40)), [6] * 40)
+        covered.append(found.low <= 0.8 <= found.high)
+    assert np.mean(covered) > 0.92

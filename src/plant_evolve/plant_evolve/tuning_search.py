@@ -4,22 +4,27 @@ An evolution strategy: each generation's candidates fill the kernel's lanes, so 
 the same plants, targets and noise, and the next generation is drawn round the better half.
 """
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
 from plant_controller.controllers.mpc import MpcTuning
-from plant_controller.controllers.predictive import KIND, Policy
-from plant_controller.task import scores
+from plant_controller.controllers.predictive import KIND
+from plant_controller.controllers.predictive_law import Policy, PredictiveLaw
+from plant_controller.controllers.rule import RuleLaw
+from plant_controller.task.scores import totals
 from plant_core.geometry import Floats
 from plant_core.random_streams import Stream
 from plant_core.rig import Rig
 from plant_evolve.search import Winner
+from plant_model.arithmetic import Number
 from plant_model.dynamics import Shoot
-from plant_model.estimator import NoiseScales
+from plant_model.estimator import Estimator, NoiseScales
 from plant_model.memory import MemoryModel
 from plant_model.model import Model
-from plant_sim.batch.rollout import NOISE_STARTS, ModelMismatch, Outcome, Rollouts, noise_table
+from plant_sim.batch.rollout import NOISE_STARTS, Episode, ModelMismatch, Rollouts, noise_table
 from plant_sim.batch.tracing import LANES
-from plant_sim.batch_controllers import BatchPredictive, BatchRule
 from plant_sim.plants.fitted import draw_shoots
 
 GENERATIONS = 500
@@ -28,7 +33,7 @@ FINAL_PLANTS = 512
 TARGETS = 4
 MOST_BOW = 0.5
 QUICKENING = 0.6
-"""The deviation of the logarithm of how far a plant's response_rate strays in a whole run."""
+"""The deviation of the logarithm of how far a plant's response rate strays in a whole run."""
 FIRST_GUESS = np.log([*NoiseScales(), *MpcTuning()])
 WIDEST_FACTOR = np.log(8.0)
 MUTATION = (0.4, 0.1)
@@ -49,8 +54,8 @@ class TuningSearch:
         self._centres = [FIRST_GUESS]
         self._steps = round(rig.duration_h * 60 / rig.step_min)
         self._noise = noise_table(Stream.TUNING_NOISE.rng(seed), self._steps, 1)
-        self._controller = BatchPredictive(self._model, rig.step_min, np.exp(FIRST_GUESS).tolist())
-        self._rollouts = Rollouts(self._model, self._controller, rig.step_min, TARGETS)
+        self._law = PredictiveLaw(Estimator(self._model, rig.step_min), MpcTuning())
+        self._rollouts = Rollouts(self._model, self._law, rig, TARGETS)
 
     def score(self, generation: int) -> tuple[Floats, int]:
         return self._trial(self._candidates(), generation, PLANTS)
@@ -66,12 +71,10 @@ class TuningSearch:
         finalists = np.array([np.mean(self._centres[-span:], axis=0) for span in spans])
         choosing, choosing_steps = self._trial(finalists, generations, FINAL_PLANTS)
         scores, steps = self._trial(finalists, generations + 1, FINAL_PLANTS)
-        rule = Rollouts(self._model, BatchRule(), self._rig.step_min, TARGETS)
+        rule = Rollouts(self._model, RuleLaw(), self._rig, TARGETS)
         rule_scores, _ = self._episodes(rule, generations + 1, FINAL_PLANTS)
         best = int(choosing.argmax())
-        tuning = np.exp(finalists[best]).tolist()
-        split = len(NoiseScales._fields)
-        policy = Policy.of(self._model, NoiseScales(*tuning[:split]), MpcTuning(*tuning[split:]))
+        policy = Policy.of(self._model, *_tuning_of(np.exp(finalists[best]).tolist()))
         return Winner(
             policy.model_dump(by_alias=True),
             float(scores[best]),
@@ -87,7 +90,7 @@ class TuningSearch:
         return np.asarray(FIRST_GUESS + away.clip(-WIDEST_FACTOR, WIDEST_FACTOR))
 
     def _trial(self, candidates: Floats, number: int, plants: int) -> tuple[Floats, int]:
-        self._controller.tuning = list(np.exp(candidates).T)
+        self._law.noise_scales, self._law.tuning = _tuning_of(np.exp(candidates).T)
         return self._episodes(self._rollouts, number, plants)
 
     def _episodes(self, rollouts: Rollouts, number: int, plants: int) -> tuple[Floats, int]:
@@ -102,7 +105,12 @@ class TuningSearch:
         firsts = rng.integers(NOISE_STARTS, size=plants).tolist()
         noises = [self._noise[first : first + self._steps] for first in firsts]
         outcome = rollouts.run(shoots, mismatch, targets[:, None], noises)
-        return fitness_of(outcome, self._with_f1), int(outcome.tally.steps.sum(dtype=float))
+        return fitness_of(outcome, self._with_f1), int(outcome.steps.sum(dtype=float))
+
+
+def _tuning_of(genes: Sequence[Number] | Floats) -> tuple[NoiseScales, MpcTuning]:
+    split = len(NoiseScales._fields)
+    return NoiseScales(*genes[:split]), MpcTuning(*genes[split:])
 
 
 def draw_targets(model: MemoryModel, rng: np.random.Generator, plants: int) -> Floats:
@@ -113,17 +121,8 @@ def draw_targets(model: MemoryModel, rng: np.random.Generator, plants: int) -> F
     return np.stack([0.7 * reach * rng.uniform(-1, 1, y.shape), y], axis=-1)
 
 
-def fitness_of(outcome: Outcome, with_f1: bool) -> Floats:
+def fitness_of(result: Episode, with_f1: bool) -> Floats:
     """Return each lane's F2, or the mean of its F1 and F2, less its hold error in cm."""
-    tally, legs = outcome.tally, outcome.legs
-    score = np.mean([leg.reached_step > 0 for leg in legs], axis=0)
-    if with_f1:
-        progress = span = previous_x = start_x = 0.0
-        for place, leg in enumerate(legs):
-            begun = tally.index >= place
-            progress += begun * scores.progress(leg.x, previous_x, start_x, leg.end_x)
-            span += abs(leg.x - previous_x)
-            previous_x, start_x = leg.x, leg.end_x
-        score = (score + scores.f1(progress, span)) / 2
-    hold_cm = np.sqrt(tally.held_square_cm2 / np.maximum(tally.held_steps, 1))
-    return np.asarray((score - hold_cm).mean(axis=0), float)
+    spans_cm = [abs(b - a) for a, b in pairwise([0.0, *(x for x, _ in result.points)])]
+    f1, f2, hold_cm = totals(result.targets, spans_cm)
+    return np.asarray((((f1 + f2) / 2 if with_f1 else f2) - hold_cm).mean(axis=0), float)

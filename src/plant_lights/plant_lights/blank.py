@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from plant_core.errors import GrowboxError
-from plant_core.rig import load_rig
+from plant_core.rig import load_planar_rig
 from plant_core.runs import RunFolder
 from plant_lights.hardware import open_hardware
 
@@ -15,7 +15,9 @@ def main() -> None:
     parser.add_argument("path", type=Path, help="a rig file, or a run folder")
     path = parser.parse_args().path
     try:
-        with open_hardware(RunFolder(path).settings().rig if path.is_dir() else load_rig(path)):
+        with open_hardware(
+            RunFolder(path).settings().rig if path.is_dir() else load_planar_rig(path)
+        ):
             pass
     except GrowboxError as error:
         sys.exit(f"growbox: {error}")

@@ -4,26 +4,13 @@ import math
 
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Shares
+from plant_core.light import LightField, servable
 from plant_core.rig import Rig
 from plant_lights.hardware import Hardware
 
 # Steps of a sped-up run can be shorter than a busy machine's delays.
 SHORTEST_WATCHDOG_S = 3.0
 FLASH_GRACE_S = 2.0
-ROUNDING = 1e-6
-
-
-def servable(shares: Shares, rig: Rig) -> Shares:
-    """Return shares that fit in a step, one lamp at a time, or refuse a senseless command."""
-    for lamp, share in shares.items():
-        if lamp not in rig.lamp_names:
-            choices = ", ".join(rig.lamp_names)
-            raise GrowboxError(f"the rig has no lamp {lamp[:40]!r}; use {choices}")
-        if not 0 <= share <= 1 + ROUNDING:
-            raise GrowboxError(f"{lamp} was given a share of {share}; use 0 to 1")
-    total = sum(shares.values())
-    scale = total if total > 1 + ROUNDING else 1
-    return {lamp: shares[lamp] / scale for lamp in rig.lamp_names if shares.get(lamp)}
 
 
 def lamp_at(shares: Shares, phase: float) -> str | None:
@@ -82,7 +69,7 @@ class Lighting:
             self._hardware.switch_flash(False)
         if now - self._heard > self._patience_s and not self.in_safe_state:
             even = self._rig.strips.safe_state == "even"
-            self._shares = dict.fromkeys(self._rig.sides, 0.5) if even else {}
+            self._shares = LightField(self._rig).even if even else {}
             self._began, self.in_safe_state = now, True
         lamp = lamp_at(self._shares, (now - self._began) / self._step_s % 1)
         if self.flashing and self._flash_replaces_lamp:

@@ -36,7 +36,7 @@ class Ws281xStrips:
     def __init__(self, rig: Rig) -> None:
         library = import_optional("rpi_ws281x", "pip install rpi-ws281x, on the Pi")
         pin, self._leds = rig.strips.pin, _leds_by_lamp(rig)
-        self._colour = library.Color(*rig.strips.rgb)
+        self._colours = {name: library.Color(*rgb) for name, rgb in _rgb_by_lamp(rig).items()}
         count = sum(lamp.leds for lamp in rig.lamps)
         channel = int(pin in SECOND_PWM_PINS)
         self._chain = library.PixelStrip(count, pin, dma=rig.strips.dma, channel=channel)
@@ -52,7 +52,7 @@ class Ws281xStrips:
 
     def show(self, lamp: str | None) -> None:
         for name, leds in self._leds.items():
-            self._chain[leds.start : leds.stop] = self._colour if name == lamp else 0
+            self._chain[leds.start : leds.stop] = self._colours[name] if name == lamp else 0
         try:
             self._chain.show()
         except RuntimeError as error:
@@ -64,7 +64,7 @@ class Pi5Strips:
 
     def __init__(self, rig: Rig) -> None:
         library = import_optional("pi5neo", "pip install pi5neo, on the Pi 5")
-        self._leds, self._rgb = _leds_by_lamp(rig), rig.strips.rgb
+        self._leds, self._rgb = _leds_by_lamp(rig), _rgb_by_lamp(rig)
         count = sum(lamp.leds for lamp in rig.lamps)
         try:
             self._chain = library.Pi5Neo(SPI_DEVICE, count, quiet_mode=True)
@@ -79,8 +79,9 @@ class Pi5Strips:
 
     def show(self, lamp: str | None) -> None:
         self._chain.clear_strip()
-        for led in self._leds[lamp] if lamp else ():
-            self._chain.set_led_color(led, *self._rgb)
+        if lamp is not None:
+            for led in self._leds[lamp]:
+                self._chain.set_led_color(led, *self._rgb[lamp])
         try:
             self._chain.update_strip(sleep_duration=None)
         except OSError as error:
@@ -98,6 +99,10 @@ def _leds_by_lamp(rig: Rig) -> dict[str, range]:
     return dict(
         zip(rig.lamp_names, itertools.starmap(range, itertools.pairwise(ends)), strict=True)
     )
+
+
+def _rgb_by_lamp(rig: Rig) -> dict[str, tuple[int, int, int]]:
+    return {lamp.name: rig.strips.rgb(lamp.brightness) for lamp in rig.lamps}
 
 
 def _write_failed(cause: object) -> GrowboxError:

@@ -9,11 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plant_core.geometry import Floats
+from plant_core.light import LightField
 from plant_core.rig import Rig
 from plant_core.tracks import Track
 from plant_model.estimator import Belief, Estimator, X
 
 SETTLING_MIN = 120.0
+MOST_MISSED_STEPS = 2000
+
+
+def missed_steps(before_min: float | None, now_min: float, step_min: float) -> int:
+    """Return how many steps went unseen between two photos."""
+    steps = 1 if before_min is None else round((now_min - before_min) / step_min)
+    return min(steps - 1, MOST_MISSED_STEPS)
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,7 @@ class History:
     step_min: float
     time_min: Floats
     light: Floats
-    """From -1 (left) to 1 (right) in the step that ended here; 0 where it is unknown."""
+    """The pull along x, from -1 to 1, in the step that ended here; 0 where it is unknown."""
     known: NDArray[np.bool_]
     tip_cm: Floats
     """NaN where no frame with a tip lies near."""
@@ -46,9 +54,9 @@ class History:
             means: Floats = np.diff(np.interp(grid, track.time_min, totals), prepend=np.nan)
             return means / step_min
 
-        left, right = (track.lit[:, rig.lamp_names.index(side)] for side in rig.sides)
-        light = np.nan_to_num(step_means(np.nan_to_num(right - left)))
-        known = ~(step_means(np.isnan(right - left) * 1.0) > 0.5)
+        pull = track.lit @ [along_x for along_x, *_ in LightField(rig).pulls[0].values()]
+        light = np.nan_to_num(step_means(np.nan_to_num(pull)))
+        known = ~(step_means(np.isnan(pull) * 1.0) > 0.5)
         stem_cm = None if track.stem_cm is None else track.stem_cm[seen][after]
         return cls(step_min, grid, light, known, tip_cm, stem_cm)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from plant_core.rig import Rig
 from plant_model import model_file
 from plant_model.memory import MemoryModel
-from plant_model.paper.tip_tables import TipTables
+from plant_model.paper.tip_tables import TipTables, check_lamps
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ def load_model(path: Path, rig: Rig | None = None) -> Model:
     with model_file.as_damage(path):
         model = Model(model_file.tables_from(arrays), MemoryModel.among(arrays))
     if rig is not None:
-        model_file.check_lamps(path, model.tables, rig)
+        check_lamps(path, model.tables, rig)
     return model
 
 

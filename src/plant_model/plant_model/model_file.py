@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from plant_core.errors import GrowboxError
 from plant_core.geometry import as_point
 from plant_core.io.files import read_limited, whole_file
-from plant_core.rig import Rig
 from plant_model.paper.tip_tables import TipTables
 
 FORMAT = "growbox-model"
@@ -59,13 +58,14 @@ def memory_arrays(arrays: Arrays) -> Arrays:
 
 
 def tables_from(arrays: Arrays) -> TipTables:
+    corner_x, corner_y = as_point(arrays["corner_cm"])
     left, right = arrays["sides"].tolist()
     left_moves, right_moves = arrays["moves"].tolist()
     tables = TipTables(
         rates=np.ascontiguousarray(arrays["rates"], np.float32),
         covered=np.ascontiguousarray(arrays["covered"], bool),
         span_cm=np.ascontiguousarray(arrays["span_cm"], float),
-        corner_cm=as_point(arrays["corner_cm"]),
+        corner_cm=(corner_x, corner_y),
         start_cm=as_point(arrays["start_cm"]),
         ceiling_cm=float(arrays["ceiling_cm"]),
         growth_cm_min=float(arrays["growth_cm_min"]),
@@ -95,11 +95,3 @@ def as_damage(path: Path) -> Iterator[None]:
     except (*unpacking, ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
         problem = f"{path} is cut off or damaged; copy it again, or make it anew with growbox fit"
         raise GrowboxError(problem) from error
-
-
-def check_lamps(path: Path, tables: TipTables, rig: Rig) -> None:
-    if tables.sides != rig.sides:
-        fitted, now = (
-            "{} on the left and {} on the right".format(*s) for s in (tables.sides, rig.sides)
-        )
-        raise GrowboxError(f"{path} has {fitted}, but the rig has {now}; give the --rig of its fit")

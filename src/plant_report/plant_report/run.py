@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from plant_controller.controller import Rule
+from plant_controller.controllers.rule import Rule
 from plant_controller.run_log import LoggedLoop
 from plant_controller.steering import Steering
+from plant_controller.task.progress import TaskProgress
 from plant_controller.task.sequence import Attempt, Scores, TargetSequence
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Floats, Point
@@ -76,13 +77,13 @@ class Run:
         return Series(table[:, 0], table[:, 1:3], table[:, 3:5], table[:, 5:])
 
     @property
-    def steering(self) -> Steering:
-        return self._loop.steering
+    def progress(self) -> TaskProgress:
+        return self._loop.plant
 
     @property
     def doubts_tip(self) -> bool:
         """Whether the gate refuses the tip that the detector gives."""
-        return self._loop.gate.refusing
+        return self.progress.gate.refusing
 
     @property
     def sequence(self) -> TargetSequence:
@@ -102,7 +103,7 @@ class Run:
 
     @property
     def last_tip_cm(self) -> Point | None:
-        return self.steering.tip_cm
+        return self.progress.tip_cm
 
     def time_min(self, frame: int) -> float:
         """Return when a frame was taken, or when the nearest one was."""
@@ -125,7 +126,7 @@ class Run:
             self._loop.edits = self.folder.edits()
         for step in steps:
             self.steps.append(step)
-            self._loop.follow([step])
+            self._loop.follow([step], scores_only=True)
         self._loop.follow([])  # Carries out the edits that came after the last step.
         if steps:
             self._table = np.vstack([self._table, [self._row(step) for step in steps]])
@@ -158,6 +159,7 @@ def subject_of(settings: RunSettings) -> Subject:
         return Subject("replay", "Sped-up test", text)
     if settings.mode == "real":
         return Subject("real", "Real plant", "A living plant, photographed in the grow box.")
-    plant = "virtual bean" if settings.plant == "bean" else f"plant drawn from {settings.plant}"
+    kinds = {"built_in": "virtual", "file": "plant drawn from", "plug_in": "plant simulated by"}
+    plant = f"{kinds[settings.plant_source]} {settings.plant}"
     text = f"No living plant took part: this is a {plant}, with seed {settings.seed}."
     return Subject("sim", "Simulated plant", text)

@@ -1,1 +1,5 @@
-"""Fitted models, the virtual bean and its renderer."""
+"""Simulated plants, the closed loop on them, and its Gymnasium environment."""
+
+import gymnasium
+
+gymnasium.register("growbox/Steer-v0", entry_point="plant_sim.gym_env:SteerEnv")

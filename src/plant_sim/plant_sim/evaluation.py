@@ -1,25 +1,27 @@
 """Scoring controllers on the same simulated plants."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from joblib import Parallel, cpu_count, delayed
-
-from plant_controller import Controller, load
+from plant_controller import Controller
+from plant_controller.registry import load_for_simulation
 from plant_controller.steering import Steering
 from plant_controller.task.sequence import Scores
-from plant_core.intervals import Estimate, estimate, share
+from plant_core.intervals import Estimate, clustered_share, estimate, share
 from plant_core.rig import Rig
-from plant_core.system.signals import ctrl_c_ignored
+from plant_core.system.parallel import cores, in_parallel
 from plant_core.tasks import PAPER_TASK, Task
-from plant_model.model_file import read_tables
+from plant_model.model import Model, load_model
 from plant_model.paper.target_generation import target_maker
 from plant_model.paper.tip_tables import TipTables
 from plant_sim.plants.base import Plant
-from plant_sim.plants.registry import BEAN, OTHERS, plant_maker
+from plant_sim.plants.registry import plant_maker, plant_of, source_of
 from plant_sim.simulation import episode
+
+log = logging.getLogger("growbox")
 
 MOST_EPISODES = 100_000
 BATCH = 10
@@ -39,44 +41,77 @@ class Figures:
     f1_over_rule: Estimate | None
 
 
-def compare(
-    names: Sequence[str],
-    plant: str,
+@dataclass(frozen=True)
+class PlantResult:
+    seed: int
+    """`growbox run sim --seed` grows the same plant, and sees it through the same noise."""
+    scores: Scores
+    failed_steps: int = 0
+    """Steps in which the controller raised, hung or returned nonsense."""
+    fault: str = ""
+    """The first of those."""
+
+    def row(self) -> dict[str, object]:
+        return {"seed": self.seed, **vars(self.scores), "failed_steps": self.failed_steps}
+
+
+def evaluate(
+    controllers: Mapping[str, Controller],
+    plant: str | Model,
     rig: Rig,
     task: Task | None = None,
     episodes: int = 100,
     seed: int = 0,
     on_progress: Callable[[int], None] = lambda done: None,
-) -> dict[str, Figures]:
-    """Score controllers and `rule` on the same plants, targets and detector noise.
+    workers: int | None = None,
+) -> dict[str, list[PlantResult]]:
+    """Steer the same plants, through the same targets and detector noise, with each controller.
 
-    Without a task, virtual plants get the paper's targets and a model's plants get generated ones.
+    Without a task, a model's plants get generated targets and all others the paper's.
     """
-    controllers = {name: load(name, rig) for name in (*names, "rule")}
-    make_plant = plant_maker(plant, rig)
-    tables = None if task or plant in (BEAN, *OTHERS) else read_tables(Path(plant))
+    if isinstance(plant, str) and source_of(plant) == "file" and Path(plant).exists():
+        plant = load_model(Path(plant), rig)
+    make_plant = (
+        plant_maker(plant, rig) if isinstance(plant, str) else partial(plant_of, plant, rig=rig)
+    )
+    tables = None if task or isinstance(plant, str) else plant.tables
 
-    def score_all(seeds: range) -> list[list[Scores]]:
+    def steer_all(seeds: range) -> list[list[PlantResult]]:
         tasks = [generated_task(tables, s) if tables else task or PAPER_TASK for s in seeds]
         return [
             [
-                score(controller, make_plant(s), its_task, rig, s)
+                steer(controller, make_plant(s), its_task, rig, s)
                 for controller in controllers.values()
             ]
             for s, its_task in zip(seeds, tasks, strict=True)
         ]
 
     seeds = unseen_seeds(seed, episodes)
-    jobs = (delayed(score_all)(seeds[first : first + BATCH]) for first in range(0, episodes, BATCH))
+    jobs = (partial(steer_all, seeds[first : first + BATCH]) for first in range(0, episodes, BATCH))
     # A worker takes a second to start, and rule's episodes are the quick ones.
-    workers = min(cpu_count(), 1 + episodes // (40 if len(controllers) > 1 else 200))
-    plants: list[list[Scores]] = []
-    with ctrl_c_ignored():
-        batches = Parallel(workers, return_as="generator")(jobs)
-    for batch in batches:
+    workers = workers or min(cores(), 1 + episodes // (40 if len(controllers) > 1 else 200))
+    plants: list[list[PlantResult]] = []
+    for batch in in_parallel(jobs, workers):
         plants += batch
         on_progress(len(plants))
-    scores = dict(zip(controllers, zip(*plants, strict=True), strict=True))
+    return dict(zip(controllers, map(list, zip(*plants, strict=True)), strict=True))
+
+
+def beside_rule(names: Sequence[str], rig: Rig) -> dict[str, Controller]:
+    return {name: load_for_simulation(name, rig) for name in (*names, "rule")}
+
+
+def warn_of_faults(name: str, plants: Sequence[PlantResult]) -> None:
+    if faulty := [result for result in plants if result.fault]:
+        steps = sum(result.failed_steps for result in faulty)
+        log.warning(
+            "%s failed in %d steps of %d plants: %s", name, steps, len(faulty), faulty[0].fault
+        )
+
+
+def figures_of(results: Mapping[str, Sequence[PlantResult]]) -> dict[str, Figures]:
+    """`results` must include those of `rule`."""
+    scores = {name: [plant.scores for plant in plants] for name, plants in results.items()}
     return {name: summarise(its, scores["rule"]) for name, its in scores.items()}
 
 
@@ -95,11 +130,11 @@ def unseen_seeds(seed: int, episodes: int) -> range:
     return range(first, first + episodes)
 
 
-def score(controller: Controller, plant: Plant, task: Task, rig: Rig, seed: int) -> Scores:
+def steer(controller: Controller, plant: Plant, task: Task, rig: Rig, seed: int) -> PlantResult:
     """Steer one plant to the end, seen through the detector's noise."""
     steering = Steering(controller, task, rig)
-    deque(episode(plant, steering, seed, with_stems=bool(task.obstacles)), maxlen=0)
-    return steering.scores()
+    faults = [fault for _, decision in episode(plant, steering, seed) if (fault := decision.fault)]
+    return PlantResult(seed, steering.scores(), len(faults), next(iter(faults), ""))
 
 
 def summarise(plants: Sequence[Scores], under_rule: Sequence[Scores]) -> Figures:
@@ -114,7 +149,7 @@ def summarise(plants: Sequence[Scores], under_rule: Sequence[Scores]) -> Figures
         f1=estimate((plant.f1 for plant in plants), most=1),
         f1_worst=min((plant.f1 for plant in plants if plant.f1 is not None), default=None),
         f2=estimate((plant.f2 for plant in plants), 0, 1),
-        share_reached=share(sum(p.reached for p in plants), sum(p.targets for p in plants)),
+        share_reached=clustered_share([p.reached for p in plants], [p.targets for p in plants]),
         hold_error_cm=estimate((plant.hold_error_cm for plant in plants), least=0),
         path_error_cm=estimate((plant.path_error_cm for plant in plants), least=0),
         share_untouched=share(touched.count(False), len(touched)),

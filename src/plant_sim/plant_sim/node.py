@@ -3,20 +3,17 @@
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 from rosgraph_msgs.msg import Clock
 
-from plant_core.geometry import Shares, as_point
+from plant_core.errors import GrowboxError
+from plant_core.geometry import Shares
 from plant_core.observation import Sighting
-from plant_core.random_streams import Stream
 from plant_core.ros import messages, topics
 from plant_core.ros.node import GrowboxNode, run_node
 from plant_core.ros.sender import StepSender
 from plant_core.system.clock import Pace
-from plant_core.tracks import OK
-from plant_sim.plants.bean import Bean
 from plant_sim.plants.registry import BEAN, plant_maker
-from plant_sim.simulation import DETECTOR_NOISE_CM
+from plant_sim.simulation import Simulation
 
 FIRST_STAMP_NS = 10**9
 """Not zero, which to ROS means that there is no time yet."""
@@ -25,20 +22,24 @@ FIRST_STAMP_NS = 10**9
 class SimNode(GrowboxNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("sim", **options)
-        plant = self.parameter("plant", BEAN, "bean, or a model file")
+        plant = self.parameter("plant", BEAN, "A built-in plant, a model file or FILE.py:Class")
+        plug_in = self.parameter("plant_plug_in", "", "In a run: the user's class, if one grows")
         self._seed = self.parameter("seed", 0, "Which plant grows", (0, 2**63 - 1))
-        render = self.parameter("render", False, "Publish photos of the bean instead of its tip")
+        render = self.parameter("render", False, "Publish photos of the plant instead of its tip")
         speed = self.parameter(
             "speed", 0.0, "Simulated seconds per second; 0 is as fast as possible", (0.0, 1e9)
         )
-        self._plant = plant_maker(plant, self.rig)(self._seed)
+        # A run's settings say which plant it is, but only the user's own words may name code.
+        source = None if self.settings is None or plug_in else self.settings.plant_source
+        if source == "plug_in":
+            raise GrowboxError(f"{plant} is your own code; name it in the parameter plant_plug_in")
+        self._plant = plant_maker(plug_in or plant, self.rig, source)(self._seed)
+        self._simulation = Simulation([self._plant], self.rig, self._seed)
         self._renderer = None
         if render:
             from plant_sim.render import Renderer
 
             self._renderer = Renderer(self.rig, self._seed)
-        self._frame = 0
-        self._lit: Shares = {}
         self._next_lit: Shares | None = None
         self._pace = Pace(speed)
         self._begun = False
@@ -51,12 +52,13 @@ class SimNode(GrowboxNode):
 
     @property
     def _stamp_ns(self) -> int:
-        return FIRST_STAMP_NS + self._frame * round(self.rig.step_min * 60e9)
+        return FIRST_STAMP_NS + self._simulation.frame * round(self.rig.step_min * 60e9)
 
     def _catch_up(self) -> None:
         """Grow the plant again up to the last logged step, which is then sent once more."""
         for before, step in pairwise(self.folder.each_step(self.rig) if self.folder else ()):
-            self._grow(before.command if step.lit is None else step.lit)
+            self._simulation.observe()  # Which draws the noise that an unbroken run would.
+            self._simulation.grow(before.command if step.lit is None else step.lit)
 
     def _hear_state(self, message: Any) -> None:
         if messages.stamp_of(message) == self._stamp_ns:
@@ -68,28 +70,22 @@ class SimNode(GrowboxNode):
             saved = self._sender.saved or self.folder is None
             if self._next_lit is None or not saved or not self._pace.is_due():
                 return
-            self._grow(self._next_lit)
+            self._simulation.grow(self._next_lit)
         self._begun = True
         self._pace.took(self.rig.step_min)
         self._next_lit = None
         self._send()
 
-    def _grow(self, lit: Shares) -> None:
-        self._plant.grow(lit, self.rig.step_min)
-        self._frame, self._lit = self._frame + 1, lit
-
     def _send(self) -> None:
         self._clock_ticks.publish(Clock(clock=messages.time_message(self._stamp_ns)))
-        if self._renderer is not None and isinstance(self._plant, Bean):
-            self._sender.send_photo(self._stamp_ns, self._renderer.jpeg(self._plant, self._lit))
-            return
-        stem = self._plant.stem_cm
-        line = np.array([self._plant.tip_cm]) if stem is None else stem
-        # Drawn by frame, so that a resumed run sees what an unbroken one would.
-        rng = Stream.TIP_NOISE.rng(self._seed, self._frame)
-        line = (line + rng.normal(0, DETECTOR_NOISE_CM, line.shape)).round(4)
-        seen = Sighting(self._stamp_ns, OK, as_point(line[-1]), None if stem is None else line)
-        self._sender.send_sighting(seen)
+        if self._renderer is not None:
+            photo = self._renderer.jpeg(self._plant, self._simulation.lit or {})
+            self._sender.send_photo(self._stamp_ns, photo)
+        else:
+            (seen,) = self._simulation.observe().plants
+            self._sender.send_sighting(
+                Sighting(self._stamp_ns, seen.status, seen.tip_cm, seen.stem_cm)
+            )
 
 
 def main() -> None:

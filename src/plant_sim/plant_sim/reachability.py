@@ -1,34 +1,38 @@
 """What a controller can reach, worked out on a model before a plant is spent."""
 
 import copy
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from plant_controller.controller import Alternate, Controller
+from plant_controller.controller import Controller
 from plant_controller.controllers.predictive import memory_of
 from plant_controller.steering import Steering
 from plant_core.geometry import Floats, Point, as_point
 from plant_core.intervals import share
 from plant_core.rig import Rig
-from plant_core.system.signals import ctrl_c_ignored
+from plant_core.system.parallel import in_parallel
 from plant_core.tasks import Target, Task
 from plant_core.tracks import Track
 from plant_model.memory import MemoryModel
 from plant_model.model import load_model
 from plant_model.paper.tip_tables import TipTables
 from plant_sim.batch.rollout import arrivals
-from plant_sim.forecast import catch_up
+from plant_sim.forecast import catch_up, rest_of
 from plant_sim.paper.tip_plant import TipPlant
 from plant_sim.plants.base import Plant
 from plant_sim.plants.fitted import MemoryPlant
 from plant_sim.plants.registry import PlantMaker
-from plant_sim.simulation import episode
+from plant_sim.simulation import alternating_track, episode
+
+log = logging.getLogger("growbox")
+_told: list[str] = []
 
 LIKELY = 0.9
 HOPELESS = 0.2
@@ -68,6 +72,25 @@ class Outlook:
 
 
 @dataclass(frozen=True)
+class Region:
+    """Where tips have been."""
+
+    half_width_cm: float
+    bottom_cm: float
+    top_cm: float
+
+    @classmethod
+    def of_tables(cls, tables: TipTables) -> Self:
+        return cls(np.abs(tables.span_cm).max(), tables.start_cm[1], tables.ceiling_cm)
+
+    @classmethod
+    def of_plant(cls, plant: Plant, rig: Rig) -> Self:
+        """Grow it under alternating light to find out."""
+        x, y = alternating_track(plant, rig, 0).tip_cm.T
+        return cls(max(np.abs(x).max(), ROOM_CM), y[0], max(y.max(), y[0] + ROOM_CM))
+
+
+@dataclass(frozen=True)
 class ReachMap:
     """The chance of each point as a plant's only target, as `chances[y, x]`."""
 
@@ -83,22 +106,24 @@ class ReachMap:
 
 
 class Planner:
+    """It plans on a fitted model, or on any plants that a `PlantMaker` makes."""
+
     def __init__(
         self,
-        model: MemoryModel | TipTables,
+        model: MemoryModel | TipTables | PlantMaker,
         controller: Controller,
         rig: Rig,
         seed: int = 0,
         workers: int = 1,
     ) -> None:
-        """More than one of `workers` shares out the slow work, which is that with obstacles."""
+        """More than one of `workers` shares out the slow work, which is stepped in Python."""
         self._workers = workers
         self._model, self._controller, self._rig, self._seed = model, controller, rig, seed
 
     @classmethod
     def for_run(cls, controller: Controller, model_file: Path | None, rig: Rig) -> "Planner | None":
         """Plan on a run's model file, or else on the model that its controller carries."""
-        if isinstance(controller, Alternate):
+        if not controller.steers_to_targets:
             return None
         fitted = load_model(model_file, rig) if model_file else None
         model = (fitted.memory or fitted.tables) if fitted else memory_of(controller)
@@ -111,13 +136,13 @@ class Planner:
         times = self._arrivals([task], self._effort(task).plants, history)[0]
         return list(map(_outlook, task.targets, times.T))
 
-    def reach_map(self, tables: TipTables, on_progress: Callable[[int], None]) -> ReachMap:
-        """Map a little past where the tracks behind `tables` went. Progress is in percent."""
+    def reach_map(self, seen: Region, on_progress: Callable[[int], None]) -> ReachMap:
+        """Map a little past where tips have been seen. Progress is in percent."""
         effort = self._effort(Task())
-        half_width = np.abs(tables.span_cm).max() * PAST_DATA
+        half_width = seen.half_width_cm * PAST_DATA
         spacing = math.ceil(20 * half_width / (effort.cells_across - 1)) / 10
-        x_cm = spacing * (np.arange(effort.cells_across) - effort.cells_across // 2)
-        y_cm = np.arange(round(tables.start_cm[1], 1), tables.ceiling_cm * PAST_DATA, spacing)
+        x_cm = spacing * (np.arange(effort.cells_across, dtype=float) - effort.cells_across // 2)
+        y_cm = np.arange(round(seen.bottom_cm, 1), seen.top_cm * PAST_DATA, spacing)
         points = _grid(x_cm, y_cm)
         chances: list[float] = []
         for some in np.array_split(points, 1 if effort is COMPILED else len(y_cm)):
@@ -148,7 +173,8 @@ class Planner:
 
     def _effort(self, task: Task) -> Effort:
         plain = not (task.obstacles or task.path_cm) and len(task.targets) <= KERNEL_TARGETS
-        return COMPILED if isinstance(self._model, MemoryModel) and plain else STEPPED
+        compiles = isinstance(self._model, MemoryModel) and self._controller.law() is not None
+        return COMPILED if compiles and plain else STEPPED
 
     def _last_chances(self, tasks: list[Task], plants: int) -> Floats:
         return np.array([np.isfinite(its[:, -1]).mean() for its in self._arrivals(tasks, plants)])
@@ -161,29 +187,29 @@ class Planner:
         if isinstance(model, MemoryModel) and self._effort(tasks[0]) is COMPILED:
             points = np.array([[target.point_cm for target in task.targets] for task in tasks])
             return list(arrivals(model, self._controller, rig, points, plants, self._seed, history))
-        return [self._stepped(task, plants, history) for task in tasks]
+        # A map has many tasks to share out. One task has only its plants, if they are slow.
+        jobs = [partial(self._stepped, task, plants, history) for task in tasks]
+        return list(in_parallel(jobs, self._workers if tasks[1:] else 1))
 
     def _stepped(self, task: Task, plants: int, history: Track | None) -> Floats:
-        model, rig = self._model, self._rig
+        model, rig, controller = self._model, self._rig, copy.deepcopy(self._controller)
         start_min = float(history.time_min[-1]) if history and len(history.time_min) else 0.0
-        rest = rig.model_copy(update={"duration_h": rig.duration_h - start_min / 60})
-        steering = Steering(copy.deepcopy(self._controller), task, rest)
         make_plant: PlantMaker
+        controller.reset()
         if isinstance(model, MemoryModel):
-            belief, _ = catch_up(model, steering.controller, rig, history)
-            make_plant = partial(MemoryPlant, model, belief=belief)
-        else:
+            belief, _ = catch_up(model, controller, rig, history)
+            make_plant = partial(MemoryPlant, model, belief=belief, rig=rig)
+        elif isinstance(model, TipTables):
             seen = history.tip_cm[np.isfinite(history.tip_cm[:, 0])] if history else np.empty(0)
             now = replace(model, start_cm=as_point(seen[-1])) if len(seen) else model
             make_plant = partial(TipPlant, now)
+        else:
+            make_plant = model
+        steer = partial(_steer, make_plant, controller, task, rest_of(rig, start_min))
         times: list[list[float]] = []
-        steer_all = Parallel(self._workers if task.obstacles else 1, return_as="generator")
         for first in range(self._seed * plants, (self._seed + 1) * plants, BATCH):
-            seeds = range(first, first + BATCH)
-            jobs = (delayed(_steer)(make_plant(s), copy.deepcopy(steering), s) for s in seeds)
-            with ctrl_c_ignored():
-                batch = steer_all(jobs)
-            times += batch
+            jobs = [partial(steer, seed) for seed in range(first, first + BATCH)]
+            times += in_parallel(jobs, self._workers if task.obstacles else 1)
             if all(_settled(hits, len(times)) for hits in np.isfinite(times).sum(axis=0)):
                 break
         return np.asarray(np.add(times, start_min))
@@ -206,14 +232,24 @@ def hopeless_targets(
     ]
 
 
-def _steer(plant: Plant, steering: Steering, seed: int) -> list[float]:
+def _steer(
+    make_plant: PlantMaker, controller: Controller, task: Task, rig: Rig, seed: int
+) -> list[float]:
     """Return when each target was reached, or NaN if it was not before the stem touched."""
-    obstacles = bool(steering.task.obstacles)
-    for _ in episode(plant, steering, seed, with_stems=obstacles):
-        if obstacles and steering.scores().touched:
+    steering = Steering(copy.deepcopy(controller), task, rig, is_under_way=True)
+    for _, decision in episode(make_plant(seed), steering, seed):
+        if decision.fault:
+            _warn_once(decision.fault)
+        if steering.plants[0].has_touched:
             break
     attempts = steering.sequence.attempts
     return [(a.ended_min or 0.0) if a.state == "reached" else math.nan for a in attempts]
+
+
+def _warn_once(fault: str) -> None:
+    if not _told:
+        _told.append(fault)
+        log.warning("In some steps %s", fault)
 
 
 def _settled(hits: int, tries: int) -> bool:

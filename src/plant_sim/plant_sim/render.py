@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from plant_core.geometry import Floats, Shares, line_length, resample_line
 from plant_core.random_streams import Stream
 from plant_core.rig import Rig
-from plant_sim.plants.bean import Bean
+from plant_sim.plants.base import Plant
 from plant_sim.plants.rod import RADIUS_CM
 
 Image = NDArray[np.uint8]
@@ -45,20 +45,20 @@ class Renderer:
         self._noise = (rng.standard_normal(shape, np.float32) * NOISE_LEVELS).round().astype("i1")
         self._lit_set = lru_cache(maxsize=4)(self._light_set)
 
-    def frame(self, bean: Bean | None, lit: Shares, flash: bool = True) -> Image:
+    def frame(self, plant: Plant | None, lit: Shares, flash: bool = True) -> Image:
         """Return a BGR photo. Of lamps that share a step, the longest lit is the one seen."""
         lamp = max(lit, key=lit.__getitem__) if any(lit.values()) else ""
         image = self._lit_set(lamp, flash).copy()
-        if bean is not None:
+        if plant is not None:
             brightness = (0.9 if flash else 0.0) + (UNLIT if lamp else 0.0) * LAMP_TINT
-            self._draw_bean(image, bean.outline_cm, brightness)
+            self._draw_bean(image, _centre_line(plant), brightness)
         row, column = self._rng.integers(NOISE_SHIFTS, size=2)
         noise = self._noise[row : row + self._size[1], column : column + self._size[0]]
         return np.asarray(cv2.add(image, noise, dst=image, dtype=cv2.CV_8U), np.uint8)
 
-    def jpeg(self, bean: Bean | None, lit: Shares, flash: bool = True) -> bytes:
+    def jpeg(self, plant: Plant | None, lit: Shares, flash: bool = True) -> bytes:
         quality = [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY]
-        return cv2.imencode(".jpg", self.frame(bean, lit, flash), quality)[1].tobytes()
+        return cv2.imencode(".jpg", self.frame(plant, lit, flash), quality)[1].tobytes()
 
     def _draw_set(self) -> Image:
         folds = self._rng.uniform(14, 36, (4, 14, 1)) * self._rng.uniform(0.9, 1.1, 3)
@@ -116,3 +116,10 @@ class Renderer:
     def _fill(self, image: Image, corners_cm: Floats, colour: Floats) -> None:
         corners = np.round(self._view.to_px(corners_cm) * 2**SUBPIXEL_BITS).astype(np.int32)
         cv2.fillPoly(image, [corners], colour.tolist(), cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def _centre_line(plant: Plant) -> Floats:
+    """A bean knows its own in full detail, and a plant that is only a tip is drawn straight."""
+    line = getattr(plant, "outline_cm", None)
+    line = plant.stem_cm if line is None else line
+    return np.array([(0, 0), plant.tip_cm]) if line is None else line

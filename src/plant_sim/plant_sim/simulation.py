@@ -1,14 +1,15 @@
-"""One simulated plant's life under a controller, without ROS."""
+"""The closed loop on simulated plants, without ROS."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Iterator, Sequence
+from operator import add
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from plant_controller.controller import Alternate
+from plant_controller.paper.alternate import Alternate
 from plant_controller.steering import Decision, Steering
 from plant_core.geometry import Floats, Point, Shares
+from plant_core.observation import OK, Observation, SeenPlant
 from plant_core.random_streams import Stream
 from plant_core.rig import Rig
 from plant_core.tasks import Task
@@ -16,17 +17,113 @@ from plant_core.tracks import Track
 from plant_sim.plants.base import Plant
 
 DETECTOR_NOISE_CM = 0.05
+TIP_DIGITS, STEM_DIGITS = 4, 3
+"""As the detector gives them, and as they come through topics and logs unchanged."""
+
+Seen = TypeVar("Seen")
+Decided = TypeVar("Decided")
+Seen_co = TypeVar("Seen_co", covariant=True)
+Decided_co = TypeVar("Decided_co", covariant=True)
+Seen_contra = TypeVar("Seen_contra", contravariant=True)
+Decided_contra = TypeVar("Decided_contra", contravariant=True)
 
 
-@dataclass(frozen=True)
-class Moment:
-    """What was seen after a step under `lit`, and what was decided next."""
+class Process(Protocol[Seen_co, Decided_contra]):
+    def observe(self) -> Seen_co: ...
 
-    time_min: float
-    lit: Shares
-    tip_cm: Point
-    stem_cm: Floats | None
+    def apply(self, decision: Decided_contra, /) -> None: ...
+
+
+class Feedback(Protocol[Seen_contra, Decided_co]):
+    def step(self, observation: Seen_contra, /) -> Decided_co: ...
+
+
+def cycle(
+    process: Process[Seen, Decided], feedback: Feedback[Seen, Decided]
+) -> Iterator[tuple[Seen, Decided]]:
+    """Go once round the closed loop, pausing while the plants are still as they were seen.
+
+    The compiled kernel traces this too.
+    """
+    observation = process.observe()
+    decision = feedback.step(observation)
+    yield observation, decision
+    process.apply(decision)
+
+
+class Simulation:
+    """Plants in a box, seen through a detector's noise. Call `observe` and `grow` in turn."""
+
+    def __init__(
+        self,
+        plants: Sequence[Plant],
+        rig: Rig,
+        seed: int,
+        noise_cm: float = DETECTOR_NOISE_CM,
+        with_stems: bool = True,
+    ) -> None:
+        self.plants, self.frame = plants, 0
+        self.lit: Shares | None = None
+        self._step_min, self._bases_cm = rig.step_min, rig.bases_cm
+        self._noise_cm, self._with_stems = noise_cm, with_stems
+        self._tip_noise, self._stem_noise = Stream.TIP_NOISE.rng(seed), Stream.STEM_NOISE.rng(seed)
+
+    def observe(self) -> Observation:
+        seen = tuple(map(self._see, self.plants, self._bases_cm))
+        return Observation(self.frame * self._step_min, seen, self.lit)
+
+    def grow(self, lit: Shares) -> None:
+        for plant in self.plants:
+            plant.grow(lit, self._step_min)
+        self.frame, self.lit = self.frame + 1, lit
+
+    def apply(self, decision: Decision) -> None:
+        self.grow(decision.command)
+
+    def _see(self, plant: Plant, base_cm: Point) -> SeenPlant:
+        tip_cm = tuple(map(add, plant.tip_cm, base_cm))
+        if self._noise_cm:
+            noise = self._tip_noise.normal(0, self._noise_cm, len(tip_cm)).tolist()
+            tip_cm = tuple([round(cm, TIP_DIGITS) + 0.0 for cm in map(add, tip_cm, noise)])
+        if not self._with_stems or (stem_cm := plant.stem_cm) is None:
+            return SeenPlant(OK, tip_cm)
+        stem_cm = stem_cm + base_cm
+        stem_cm[:-1] += self._stem_noise.normal(0, self._noise_cm, stem_cm[:-1].shape)
+        stem_cm[-1] = tip_cm
+        return SeenPlant(OK, tip_cm, stem_cm.round(STEM_DIGITS))
+
+
+class Moment(NamedTuple):
+    """What was seen after a step, and what was decided next. Tip and stem are the first plant's."""
+
+    observation: Observation
     decision: Decision
+
+    @property
+    def time_min(self) -> float:
+        return self.observation.time_min
+
+    @property
+    def lit(self) -> Shares:
+        return self.observation.lit or {}
+
+    @property
+    def tip_cm(self) -> Point:
+        assert self.observation.tip_cm is not None
+        return self.observation.tip_cm
+
+    @property
+    def stem_cm(self) -> Floats | None:
+        return self.observation.stem_cm
+
+
+def closed_loop(simulation: Simulation, steering: Steering) -> Iterator[Moment]:
+    """Steer until the run ends. While a moment is yielded, the plants are as it shows."""
+    while True:
+        for observation, decision in cycle(simulation, steering):
+            yield Moment(observation, decision)
+            if decision.finished:
+                return
 
 
 def episode(
@@ -36,23 +133,9 @@ def episode(
     noise_cm: float = DETECTOR_NOISE_CM,
     with_stems: bool = False,
 ) -> Iterator[Moment]:
-    """Steer a plant until the run ends. While a moment is yielded, the plant is as it shows."""
-    rng = Stream.TIP_NOISE.rng(seed)
-    stem_rng = Stream.STEM_NOISE.rng(seed)
-    step_min = steering.rig.step_min
-    lit: Shares = {}
-    for step in count():
-        (x, y), (dx, dy) = plant.tip_cm, rng.normal(0, noise_cm, 2).tolist()
-        tip = (x + dx, y + dy)
-        stem = plant.stem_cm if with_stems else None
-        if stem is not None:
-            stem = np.vstack([stem[:-1] + stem_rng.normal(0, noise_cm, stem[:-1].shape), tip])
-        decision = steering.step(step * step_min, tip, stem)
-        yield Moment(step * step_min, lit, tip, stem, decision)
-        if decision.finished:
-            return
-        lit = decision.command
-        plant.grow(lit, step_min)
+    """The closed loop on one plant, with stems if they are asked for or the steering needs them."""
+    with_stems |= steering.needs_stems
+    return closed_loop(Simulation([plant], steering.rig, seed, noise_cm, with_stems), steering)
 
 
 def alternating_track(plant: Plant, rig: Rig, seed: int, with_stems: bool = False) -> Track:

@@ -14,12 +14,12 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
 from plant_bringup.bags.bag_reading import CutError, Recorded, read_bag, stamp_in
-from plant_bringup.run.request import choose_controller
+from plant_bringup.run.request import choose_controller, earlier_choice
 from plant_bringup.run.setups import Setup
 from plant_core.errors import GrowboxError
 from plant_core.geometry import from_ros
 from plant_core.io.images import Picture, UnreadableError
-from plant_core.rig import Rig, load_rig
+from plant_core.rig import Rig, load_planar_rig
 from plant_core.runs import FORMAT, Event, RunSettings
 from plant_core.tasks import PAPER_TASK, Task, read_task
 
@@ -139,24 +139,30 @@ def resolve_replay(asked: Replay) -> tuple[Setup, int]:
         log.warning("%s; only the part before that is played", cut)
     try:
         then = _recorded_setup(playlist)
-        rig = then.settings.rig if asked.rig is None else load_rig(asked.rig)
+        rig = then.settings.rig if asked.rig is None else load_planar_rig(asked.rig)
         _check_photos(playlist, rig)
     except (SerdeError, ValidationError, struct.error) as error:
         raise GrowboxError(f"{asked.bag} holds a damaged message; copy it again") from error
-    name, file = then.settings.controller, then.controller
     if asked.controller is not None:
-        name, file = choose_controller(asked.controller, rig)
+        controller = choose_controller(asked.controller, rig)
+    elif then.settings.is_steered_from_outside:
+        raise GrowboxError(f"{asked.bag} was steered by your own node; give --controller")
+    else:
+        stored = then.settings.controller, then.settings.controller_source, then.controller
+        controller = earlier_choice("--controller", *stored)
     task, generate, edits = then.settings.task, then.settings.generate_targets, then.edits
     if asked.targets is not None:
         task, generate, edits = read_task(asked.targets), False, ()
-    elif task == Task() and not (generate or edits or name == "alternate"):
+    elif task == Task() and not (generate or edits or controller.name == "alternate"):
         task = PAPER_TASK
     settings = RunSettings(
         mode="replay",
         rig=rig,
         task=task,
-        controller=name,
+        controller=controller.name,
+        controller_source=controller.source,
         plant=then.settings.plant,
+        plant_source=then.settings.plant_source,
         seed=then.settings.seed,
         generate_targets=generate,
         speed=asked.speed,
@@ -165,7 +171,13 @@ def resolve_replay(asked: Replay) -> tuple[Setup, int]:
         bag=asked.bag.resolve(),
         topic=playlist.topic,
     )
-    setup = Setup(settings=settings, controller=file, model=then.model, edits=edits)
+    setup = Setup(
+        settings=settings,
+        controller=controller.content,
+        model=then.model,
+        edits=edits,
+        controller_plug_in=controller.plug_in,
+    )
     return setup, len(playlist.steps())
 
 

@@ -14,7 +14,7 @@ from plant_core.errors import GrowboxError
 from plant_core.geometry import Point
 from plant_core.io.files import write_whole
 from plant_core.io.images import Picture
-from plant_core.rig import Exposure, load_rig
+from plant_core.rig import Exposure, load_planar_rig
 
 # The box is black, so a camera left to itself would burn out the plant. Its highlights are set
 # to this level instead, with room for a shoot that grows towards the flash.
@@ -61,7 +61,7 @@ def calibrate_box(
     if changes:
         save_values(rig_path, changes)
     picture_path = rig_path.with_name(f"{rig_path.stem}-check.jpg")
-    write_whole(picture_path, check_picture(Picture(photo.jpeg), load_rig(rig_path)))
+    write_whole(picture_path, check_picture(Picture(photo.jpeg), load_planar_rig(rig_path)))
     return picture_path
 
 

@@ -21,7 +21,7 @@ from plant_camera.capture import Photo, check_size
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Floats
 from plant_core.io.images import Picture
-from plant_core.rig import Lamp, Rig, load_rig
+from plant_core.rig import Lamp, Rig, load_planar_rig
 from plant_detector import detector_for
 
 # In grey levels, averaged over a third of the picture, which leaves hardly any noise.
@@ -48,7 +48,7 @@ class DoubtError(GrowboxError):
 def examine(rig_path: Path, out: Path, *, send_alert: bool = False) -> Iterator[Finding]:
     yield _finding("ros", _ros)
     try:
-        rig = load_rig(rig_path)
+        rig = load_planar_rig(rig_path)
     except GrowboxError as error:
         yield Finding("rig", "fail", str(error))
         return

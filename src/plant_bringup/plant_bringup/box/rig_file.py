@@ -9,7 +9,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from plant_core.io.files import whole_file
 from plant_core.io.settings import settings_text
-from plant_core.rig import load_rig
+from plant_core.rig import load_planar_rig
 
 EXAMPLE_RIG = files("plant_bringup") / "example_rig.yaml"
 
@@ -31,7 +31,7 @@ def save_values(path: Path, changes: Mapping[str, object]) -> None:
             section.insert(0, key, _styled(value))
     with whole_file(path.resolve(), keep_earlier=True) as partial:
         yaml.dump(document, partial)
-        load_rig(partial)
+        load_planar_rig(partial)
 
 
 def _styled(value: object) -> object:

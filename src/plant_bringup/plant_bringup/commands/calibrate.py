@@ -46,7 +46,7 @@ def calibrate(
     from plant_bringup.box.calibration import calibrate_box
     from plant_bringup.box.rig_file import EXAMPLE_RIG
     from plant_core.io.files import write_whole
-    from plant_core.rig import load_rig
+    from plant_core.rig import load_planar_rig
 
     check_positive("--px-per-cm", px_per_cm)
     if ruler is not None and px_per_cm is not None:
@@ -57,7 +57,7 @@ def calibrate(
         write_whole(rig, EXAMPLE_RIG.read_bytes())
         print(f"Wrote {rig}. Set its camera, strips and flash to match your box, then run again.")
         return
-    with open_bench(load_rig(rig)) as bench:
+    with open_bench(load_planar_rig(rig)) as bench:
         picture = calibrate_box(
             bench,
             rig,
@@ -67,7 +67,7 @@ def calibrate(
             backgrounds=backgrounds,
             tell=terminal.note,
         )
-    if load_rig(rig).camera.model_fields_set >= {"anchor_px", "px_per_cm"}:
+    if load_planar_rig(rig).camera.model_fields_set >= {"anchor_px", "px_per_cm"}:
         print(f"In {picture}, the circle must be on the stem base and the axes match your ruler.")
         print(f"Next: growbox doctor --rig {rig}")
     else:

@@ -1,5 +1,6 @@
 """growbox demo"""
 
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -72,20 +73,16 @@ def _unused_folder() -> Path:
 
 
 def _grow(folder: Path, seed: int) -> list[Path]:
-    from joblib import Parallel, cpu_count, delayed
-
     from plant_bringup.demo_data import SMALL_RIG, grow_and_track
-    from plant_core.system.signals import ctrl_c_ignored
+    from plant_core.system.parallel import cores, in_parallel
 
     jobs = (
-        delayed(grow_and_track)(seed * BEANS + bean, SMALL_RIG, folder / f"bean{bean + 1}.csv")
+        partial(grow_and_track, seed * BEANS + bean, SMALL_RIG, folder / f"bean{bean + 1}.csv")
         for bean in range(BEANS)
     )
     tracks: list[Path] = []
     with terminal.progress("1/5 Photographing and tracking six beans", BEANS) as show:
-        with ctrl_c_ignored():
-            grown = Parallel(min(BEANS, cpu_count()), return_as="generator")(jobs)
-        for track in grown:
+        for track in in_parallel(jobs, min(BEANS, cores())):
             tracks.append(track)
             show(len(tracks))
     return tracks

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from plant_bringup.commands import terminal
-from plant_bringup.commands.options import AsJson, RigFile, Seed
+from plant_bringup.commands.options import CONTROLLERS, PLANTS, AsJson, RigFile, Seed
 
 if TYPE_CHECKING:
     from plant_sim.evaluation import Figures
@@ -24,15 +24,8 @@ COLUMNS = (
 
 
 def evaluate(
-    controllers: Annotated[
-        list[str], Argument(metavar="CONTROLLER...", help="Controller files, rule or alternate.")
-    ],
-    plant: Annotated[
-        str,
-        Option(
-            metavar="bean|MODEL", help="What to simulate; vine and reed are plants unlike the bean."
-        ),
-    ] = "bean",
+    controllers: Annotated[list[str], Argument(metavar="CONTROLLER...", help=f"{CONTROLLERS}.")],
+    plant: Annotated[str, Option(metavar="NAME", help=f"{PLANTS}.")] = "bean",
     targets: Annotated[
         Path | None,
         Option(metavar="FILE", help="[default: the paper's; generated for a model]"),
@@ -49,19 +42,26 @@ def evaluate(
       growbox evaluate controller.json --plant bean
       growbox evaluate a.json b.json --plant model.npz --targets targets.csv --episodes 500
     """
-    from plant_core.rig import load_rig
+    from plant_core.rig import load_planar_rig
     from plant_core.tasks import read_task
-    from plant_sim.evaluation import compare
+    from plant_sim import evaluation
 
-    task = read_task(targets) if targets else None
+    task, box = read_task(targets) if targets else None, load_planar_rig(rig)
+    loaded = evaluation.beside_rule(controllers, box)
     with terminal.progress("Steering simulated plants", episodes) as show:
-        results = compare(controllers, plant, load_rig(rig), task, episodes, seed, show)
+        results = evaluation.evaluate(loaded, plant, box, task, episodes, seed, show)
+    for name, plants in results.items():
+        evaluation.warn_of_faults(name, plants)
+    figures = evaluation.figures_of(results)
     if as_json:
-        figures = {name: asdict(result) for name, result in results.items()}
-        terminal.print_json({"plant": plant, "episodes": episodes, "controllers": figures})
+        each = {
+            name: asdict(figures[name]) | {"plants": [result.row() for result in plants]}
+            for name, plants in results.items()
+        }
+        terminal.print_json({"plant": plant, "episodes": episodes, "controllers": each})
     else:
         print(f"Means and 95% intervals over {episodes} simulated plants ({plant}):")
-        print_figures(results)
+        print_figures(figures)
 
 
 def print_figures(results: dict[str, "Figures"]) -> None:

@@ -36,12 +36,17 @@ def evolve(
       growbox evolve model.npz --method paper --fitness f2 --generations 2000 --seed 3
     """
     from plant_core.io.files import check_output
-    from plant_core.rig import load_rig
+    from plant_core.rig import load_planar_rig
     from plant_evolve.evolution import Evolution
 
     check_output(out, model, rig)
     evolution = Evolution(
-        model, fitness=fitness, generations=generations, seed=seed, method=method, rig=load_rig(rig)
+        model,
+        fitness=fitness,
+        generations=generations,
+        seed=seed,
+        method=method,
+        rig=load_planar_rig(rig),
     )
     with terminal.progress("Evolving", evolution.generations) as show:
         origin = evolution.run(out, show).origin

@@ -58,7 +58,7 @@ def fit(
       growbox fit sleap.csv --lamps lamps.csv --anchor 362,336 --px-per-cm 11 --interval 5
     """
     from plant_core.io.files import check_output
-    from plant_core.rig import load_rig
+    from plant_core.rig import load_planar_rig
     from plant_model.fit.selection import fit_model
     from plant_model.importers.track_files import ImportOptions, import_track
     from plant_model.model import save_model
@@ -73,7 +73,7 @@ def fit(
     for option, values in (("--px-per-cm", px_per_cm), ("--interval", interval)):
         for value in values or ():
             check_positive(option, value)
-    box = load_rig(rig)
+    box = load_planar_rig(rig)
     known = map(
         ImportOptions,
         each("--lamps", lamps),

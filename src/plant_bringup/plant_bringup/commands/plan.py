@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from plant_bringup.commands import terminal
-from plant_bringup.commands.options import AsJson, RigFile, Seed
+from plant_bringup.commands.options import PLANTS, AsJson, RigFile, Seed
 from plant_core.errors import GrowboxError
 
 if TYPE_CHECKING:
@@ -16,9 +16,15 @@ MOST_SUGGESTIONS = 6
 
 
 def plan(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model from growbox fit.")],
+    model: Annotated[
+        str | None, Argument(metavar="MODEL", help="A model from growbox fit.")
+    ] = None,
+    plant: Annotated[
+        str | None, Option(metavar="NAME", help=f"In place of MODEL: {PLANTS}.")
+    ] = None,
     controller: Annotated[
-        str, Option(metavar="FILE|rule", help="The controller that will steer.")
+        str,
+        Option(metavar="NAME", help="rule, a file from growbox evolve, or your own FILE.py:Class."),
     ] = "rule",
     targets: Annotated[
         Path | None, Option(metavar="FILE", help="Targets file. [default: the paper's three]")
@@ -39,27 +45,36 @@ def plan(
     Example:
       growbox plan model.npz --controller controller.json --targets targets.csv --out reach.png
     """
-    from joblib import cpu_count
-
-    from plant_controller import load
+    from plant_controller.registry import load_for_simulation
     from plant_core.io.files import check_output
-    from plant_core.rig import load_rig
+    from plant_core.rig import load_planar_rig
+    from plant_core.system.parallel import cores
     from plant_core.tasks import PAPER_TASK, read_task
     from plant_model.model import load_model
     from plant_report.charts.pictures import save_reach_map
-    from plant_sim.reachability import HOPELESS, LIKELY, Planner, label
+    from plant_sim.plants.registry import plant_maker, source_of
+    from plant_sim.reachability import HOPELESS, LIKELY, Planner, Region, label
 
     if out.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise GrowboxError(f"{out} is not a picture's name; end --out in .png, .pdf or .svg")
-    if controller == "alternate":
-        raise GrowboxError("alternate does not steer to targets; give a controller file or rule")
-    check_output(out, model, targets, rig)
-    box = load_rig(rig)
-    fitted = load_model(model, box)
+    if (name := model or plant) is None or (model and plant):
+        raise GrowboxError("plan needs one plant to plan on; give either MODEL or --plant")
+    check_output(out, Path(name), targets, rig)
+    box = load_planar_rig(rig)
+    if not (steers := load_for_simulation(controller, box)).steers_to_targets:
+        raise GrowboxError(
+            f"{controller} does not steer to targets; give a controller file or rule"
+        )
     task = read_task(targets) if targets else PAPER_TASK
-    planner = Planner(fitted.memory or fitted.tables, load(controller, box), box, seed, cpu_count())
+    if fitted := load_model(Path(name), box) if source_of(name) == "file" else None:
+        planner = Planner(fitted.memory or fitted.tables, steers, box, seed, cores())
+        seen = Region.of_tables(fitted.tables)
+    else:
+        make_plant = plant_maker(name, box)
+        planner = Planner(make_plant, steers, box, seed, cores())
+        seen = Region.of_plant(make_plant(seed), box)
     with terminal.progress("Mapping what can be reached", 100) as show:
-        reach = planner.reach_map(fitted.tables, show)
+        reach = planner.reach_map(seen, show)
     with terminal.progress("Rating the targets", len(task.targets)) as show:
         outlooks = planner.outlook(task)
         better: dict[int, Outlook] = {}
@@ -71,10 +86,10 @@ def plan(
     suggested = [outlook.target.point_cm for outlook in better.values()]
     save_reach_map(reach.x_cm, reach.y_cm, reach.chances, task, suggested, out)
 
-    if fitted.memory is None:
-        terminal.note(f"{model} knows neither lag nor stem length, so its chances are rough")
+    if fitted and fitted.memory is None:
+        terminal.note(f"{name} knows neither lag nor stem length, so its chances are rough")
     for index, target in enumerate(task.targets):
-        if not fitted.tables.has_seen(target.point_cm):
+        if fitted and not fitted.tables.has_seen(target.point_cm):
             terminal.note(
                 f"{label(index, target)} lies beyond the tracks, so its chance is a guess"
             )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from plant_bringup.commands.options import AsJson, check_positive
+from plant_bringup.commands.options import CONTROLLERS, AsJson, check_positive
 from plant_bringup.commands.run import Namespace, Record, RunOut, Speed
 
 AS_RECORDED = "[default: as recorded]"
@@ -17,7 +17,7 @@ def replay(
     ],
     out: RunOut,
     controller: Annotated[
-        str | None, Option(metavar="FILE|rule|alternate", help=f"What decides. {AS_RECORDED}")
+        str | None, Option(metavar="NAME", help=f"{CONTROLLERS}. {AS_RECORDED}")
     ] = None,
     targets: Annotated[
         Path | None, Option(metavar="FILE", help=f"Targets file. {AS_RECORDED}")

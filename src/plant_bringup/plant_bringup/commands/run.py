@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from plant_bringup.commands.options import AsJson, RigFile, check_positive
+from plant_bringup.commands.options import CONTROLLERS, PLANTS, AsJson, RigFile, check_positive
 from plant_core.errors import GrowboxError
 
 RunOut = Annotated[Path, Option(metavar="DIR", help="Run folder. An unfinished run is resumed.")]
@@ -27,10 +27,11 @@ def run(
     mode: Annotated[Mode, Argument(metavar="sim|real", help="A simulation, or the grow box.")],
     out: RunOut,
     controller: Annotated[
-        str | None, Option(metavar="FILE|rule|alternate", help="What steers. [default: rule]")
+        str | None,
+        Option(metavar="NAME", help=f"{CONTROLLERS}; external for your own node. [default: rule]"),
     ] = None,
     plant: Annotated[
-        str | None, Option(metavar="bean|MODEL", help="What grows in a simulation. [default: bean]")
+        str | None, Option(metavar="NAME", help=f"In a simulation: {PLANTS}. [default: bean]")
     ] = None,
     targets: Annotated[
         Path | None,

@@ -46,7 +46,7 @@ def study(
       growbox study model.npz --runs 5 --generations 100 --random 10000 --out trial
       growbox study model.npz --sweep sweep.yaml --scheduler tcp://head:8786 --out sweep
     """
-    from plant_core.rig import load_rig
+    from plant_core.rig import load_planar_rig
     from plant_evolve.paper.study.runner import Study
     from plant_evolve.paper.study.sweeps import read_design
     from plant_report.pages.study_page import headline_rows, write_study_report
@@ -54,7 +54,7 @@ def study(
     if workers and scheduler:
         raise GrowboxError("--workers counts this machine's cores; leave it out with --scheduler")
     options = {"runs": runs, "generations": generations, "random_networks": random_networks}
-    work = Study(model, out, read_design(sweep, options), seed, load_rig(rig).step_min)
+    work = Study(model, out, read_design(sweep, options), seed, load_planar_rig(rig).step_min)
     with terminal.progress("Studying", len(work.jobs)) as show:
         summary = work.run(workers, scheduler, show)
     report = out / "report.html"

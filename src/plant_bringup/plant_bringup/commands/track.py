@@ -57,7 +57,7 @@ def track(
     from plant_core.io.files import check_output
     from plant_core.io.images import PHOTO_KINDS
     from plant_core.io.lamp_logs import read_lamp_log
-    from plant_core.rig import load_rig
+    from plant_core.rig import load_planar_rig
     from plant_core.tracks import TrackRow, write_track
     from plant_detector import make_detector
     from plant_detector.backgrounds import read_backgrounds
@@ -68,7 +68,7 @@ def track(
     check_positive("--interval", interval)
     if out.suffix.lower() in (*PHOTO_KINDS, *VIDEO_SUFFIXES):
         raise GrowboxError(f"{out} names a picture or a video; give --out a .csv name")
-    box = load_rig(rig)
+    box = load_planar_rig(rig)
     footage = open_footage(source, interval)
     video, sheet = (out.parent / (out.stem + end) for end in (".overlay.mp4", CONTACT_SHEET_SUFFIX))
     for path in (out, video, sheet) if overlay else (out,):

@@ -14,7 +14,7 @@ from pathlib import Path
 from plant_bringup.record.alerts import QUIET_S, Alerts
 from plant_bringup.record.housekeeping import Housekeeping
 from plant_core.errors import GrowboxError
-from plant_core.rig import Rig, load_rig
+from plant_core.rig import Rig, load_planar_rig
 from plant_core.runs import EventQueue, RunFolder, RunSettings
 from plant_core.system.locks import is_locked
 from plant_core.system.signals import stop_signals
@@ -118,7 +118,7 @@ def _shortfall(folder: RunFolder) -> str:
 
 def _rig_with_webhook(out: Path, asked: Path | Rig | None) -> Rig:
     with suppress(GrowboxError, OSError):
-        if (rig := asked if isinstance(asked, Rig) else load_rig(asked)).alerts.webhook_file:
+        if (rig := asked if isinstance(asked, Rig) else load_planar_rig(asked)).alerts.webhook_file:
             return rig
     with suppress(GrowboxError, OSError):
         return RunFolder(out).settings().rig

@@ -10,7 +10,6 @@ from plant_core.errors import GrowboxError
 from plant_core.io.files import write_whole
 from plant_core.runs import EventQueue, RunFolder
 from plant_core.system.locks import folder_lock
-from plant_sim.plants.registry import BEAN
 
 
 @contextmanager
@@ -103,7 +102,7 @@ def _refuse_changes(folder: RunFolder, begun: Setup, asked: Setup) -> None:
             "rig": (rig.step_min, lamps, rig.view),
             "controller": setup.controller or settings.controller,
             "targets": (settings.task, settings.generate_targets),
-            "plant or model": (settings.plant == BEAN, setup.model),
+            "plant or model": (settings.plant_source == "file" or settings.plant, setup.model),
             "seed": settings.seed,
         }
 

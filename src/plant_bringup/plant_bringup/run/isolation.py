@@ -68,7 +68,10 @@ def run_environment(settings: RunSettings | None = None) -> Iterator[dict[str, s
         domain = next((domain for domain in domains if _claim(claim, domain)), None)
         if domain is None:
             raise GrowboxError("Every ROS domain is held by a run on this machine; stop one")
-        if domain != usual and settings and (settings.mode == "real" or settings.speed):
+        is_slow = settings and (
+            settings.mode == "real" or settings.speed or settings.is_steered_from_outside
+        )
+        if domain != usual and is_slow:
             log.warning("To hear this run, set ROS_DOMAIN_ID=%d", domain)
         yield environment | {"ROS_DOMAIN_ID": str(domain), "GROWBOX_USER_DOMAIN": str(usual)}
 

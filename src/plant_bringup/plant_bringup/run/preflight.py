@@ -15,6 +15,7 @@ def preflight(folder: RunFolder) -> None:
         may_have_model
         and settings.task.targets
         and settings.mode != "replay"
+        and not settings.is_steered_by_users_code
         and not folder.count()
     ):
         # In a session of its own, Ctrl-C reaches only this process, which then kills it.
@@ -23,12 +24,12 @@ def preflight(folder: RunFolder) -> None:
 
 
 def _print_warnings(folder: RunFolder) -> None:
-    from plant_controller.run_log import steering_for
+    from plant_controller.run_log import stored_controller
     from plant_sim.reachability import hopeless_targets
 
-    steering = steering_for(folder)
+    settings = folder.settings()
     model = folder.model_file if folder.model_file.exists() else None
-    for warning in hopeless_targets(steering.controller, model, steering.task, steering.rig):
+    for warning in hopeless_targets(stored_controller(folder), model, settings.task, settings.rig):
         print(f"Warning: {warning}", file=sys.stderr)
 
 

@@ -93,7 +93,9 @@ def separate_processes(
     return processes
 
 
-def single_process(folder: RunFolder, common: dict[str, int], namespace: str = "") -> list[Process]:
+def single_process(
+    folder: RunFolder, common: dict[str, int | str], namespace: str = ""
+) -> list[Process]:
     """Return one process for all the nodes."""
     arguments = [
         "plant_bringup.run.single_process",

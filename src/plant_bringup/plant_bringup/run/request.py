@@ -1,20 +1,21 @@
 """From what a user asks for to the setup of a run, new or resumed."""
 
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from plant_bringup.run.ending import failed_start_alerted
 from plant_bringup.run.folders import refuse_finished
 from plant_bringup.run.setups import Setup, setup_of
-from plant_controller.registry import BUILT_IN, load
+from plant_controller.controllers.isolated import Isolated
+from plant_controller.registry import load_file, source_of
 from plant_core.errors import GrowboxError
-from plant_core.rig import DetectorSettings, Rig, load_rig
-from plant_core.runs import RunFolder, RunSettings
+from plant_core.plug_ins import absolute_name
+from plant_core.rig import DetectorSettings, Rig, load_planar_rig
+from plant_core.runs import RunFolder, RunSettings, Source
 from plant_core.tasks import PAPER_TASK, Task, read_task
-from plant_model.model_file import check_lamps, read_tables
-from plant_sim.plants.registry import BEAN
+from plant_model.model import load_model
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,39 @@ class Request:
     """Never inherited: a resumed run is closed unless it is asked for again."""
 
 
-def choose_controller(name: str, rig: Rig) -> tuple[str, bytes | None]:
-    """Check a controller, and return its name and its file's content."""
-    load(name, rig)
-    return (name, None) if name in BUILT_IN else (Path(name).name, Path(name).read_bytes())
+class Choice(NamedTuple):
+    """A controller or a plant, as a run keeps it."""
+
+    name: str
+    source: Source
+    content: bytes | None = None
+    """Of a file."""
+    plug_in: str = ""
+    """The name to load a user's class by. It comes from the user, and is never stored."""
+
+
+def choose_controller(name: str, rig: Rig) -> Choice:
+    """Check a controller that the user has named."""
+    match source := source_of(name):
+        case "built_in":
+            return Choice(name, source)
+        case "plug_in":
+            with closing(Isolated(absolute_name(name), rig)) as trial:
+                trial.start()
+            return Choice(Path(name).name, source, plug_in=absolute_name(name))
+        case "file":
+            load_file(Path(name), rig)
+            return Choice(Path(name).name, source, Path(name).read_bytes())
+
+
+def earlier_choice(option: str, name: str, source: Source, content: bytes | None) -> Choice:
+    """Take a stored run's controller or plant again, unless that would run code."""
+    if source == "plug_in":
+        raise GrowboxError(
+            f"That run used {name[:100]}, and growbox runs only code that you name; "
+            f"give {option} again"
+        )
+    return Choice(name, source, content)
 
 
 def resolve(request: Request) -> Setup:
@@ -55,31 +85,43 @@ def _resolve(request: Request) -> Setup:
     refuse_finished(folder)
     begun = setup_of(folder) if folder.settings_file.exists() else None
     old = begun.settings if begun else None
-    rig = request.rig if isinstance(request.rig, Rig) else load_rig(request.rig)
+    rig = load_planar_rig(request.rig)
     rig = old.rig if old and request.rig is None else rig
     if request.mode == "sim":
         # A real plant's first tip and backgrounds say nothing about rendered photos.
         rig = rig.model_copy(update={"detector": DetectorSettings(method=rig.detector.method)})
-    if begun and request.controller is None:
-        controller, controller_file = begun.settings.controller, begun.controller
+    if begun and old and request.controller is None:
+        controller = earlier_choice(
+            "--controller", old.controller, old.controller_source, begun.controller
+        )
     else:
-        controller, controller_file = choose_controller(request.controller or "rule", rig)
-    plant = request.plant or (old.plant if old else BEAN)
-    model = _model(request, rig) or (begun.model if begun else None)
+        controller = choose_controller(request.controller or "rule", rig)
+    if request.mode == "real":
+        plant = Choice("", "built_in")
+    elif old and request.plant is None:
+        plant = earlier_choice("--plant", old.plant, old.plant_source, None)
+    else:
+        plant = _choose_plant(request.plant, rig)
+    if plant.content and request.model is not None:
+        raise GrowboxError(f"{request.plant} is already the run's model; leave out --model")
+    model = plant.content or _model(request.model, rig) or (begun.model if begun else None)
     generate = request.generate_targets or (old.generate_targets if old else False)
     if request.targets is not None:
         task = request.targets if isinstance(request.targets, Task) else read_task(request.targets)
     elif old:
         task = old.task
     else:
-        generate |= request.mode == "sim" and plant != BEAN and controller != "alternate"
-        task = Task() if generate or controller == "alternate" else PAPER_TASK
+        is_open_loop = (controller.name, controller.source) == ("alternate", "built_in")
+        generate |= plant.source == "file" and not is_open_loop
+        task = Task() if generate or is_open_loop else PAPER_TASK
     settings = RunSettings(
         mode=request.mode,
         rig=rig,
         task=task,
-        controller=controller,
-        plant=_plant_name(plant) if request.mode == "sim" else "",
+        controller=controller.name,
+        controller_source=controller.source,
+        plant=plant.name,
+        plant_source=plant.source,
         seed=request.seed if request.seed is not None else old.seed if old else 0,
         generate_targets=generate,
         speed=request.speed or (old.speed if old and request.mode == "real" else None),
@@ -89,27 +131,38 @@ def _resolve(request: Request) -> Setup:
     )
     if settings.generate_targets and model is None and not (old and old.generate_targets):
         raise GrowboxError("Targets are generated from a model; give --model FILE")
-    if settings.mode == "sim" and settings.photos and settings.plant != BEAN:
-        raise GrowboxError(f"{plant} is a model, which cannot be drawn; leave out --render")
     if request.mode == "real" and not old:
         from plant_bringup.box.readiness import check_ready
 
         path = None if isinstance(request.rig, Rig) else request.rig
         check_ready(rig, path, request.out, settings.record)
-    return Setup(settings=settings, controller=controller_file, model=model)
+    return Setup(
+        settings=settings,
+        controller=controller.content,
+        model=model,
+        controller_plug_in=controller.plug_in,
+        plant_plug_in=plant.plug_in,
+    )
 
 
-def _model(request: Request, rig: Rig) -> bytes | None:
-    is_model = request.plant not in (None, BEAN)
-    if is_model and request.model is not None:
-        raise GrowboxError(f"{request.plant} is already the run's model; leave out --model")
-    path = Path(str(request.plant)) if is_model else request.model
+def _choose_plant(name: str | None, rig: Rig) -> Choice:
+    if name is None:
+        return Choice("bean", "built_in")
+    from plant_sim.plants import registry  # A real run has no use for it, and little memory.
+
+    make_plant = registry.plant_maker(name, rig)
+    match source := registry.source_of(name):
+        case "built_in":
+            return Choice(name, source)
+        case "plug_in":
+            make_plant(0)
+            return Choice(Path(name).name, source, plug_in=absolute_name(name))
+        case "file":
+            return Choice(Path(name).name, source, Path(name).read_bytes())
+
+
+def _model(path: Path | None, rig: Rig) -> bytes | None:
     if path is None:
         return None
-    check_lamps(path, read_tables(path), rig)
+    load_model(path, rig)
     return path.read_bytes()
-
-
-def _plant_name(plant: str) -> str:
-    # A model in a file named bean must not pass for the virtual bean.
-    return plant if plant == BEAN or Path(plant).name == BEAN else Path(plant).name

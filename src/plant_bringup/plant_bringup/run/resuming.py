@@ -7,11 +7,9 @@ import os
 from pathlib import Path
 
 from plant_bringup.run.setups import Setup, digest_of
-from plant_controller.registry import BUILT_IN
 from plant_core.errors import GrowboxError
 from plant_core.io.files import set_aside
 from plant_core.runs import EDITS, Event, EventQueue, RunFolder, RunSettings
-from plant_sim.plants.registry import BEAN
 
 RESTORE = "restore it from the NAS or a backup, or give --out a new folder"
 SHOWN_BYTES = 80
@@ -21,9 +19,9 @@ def check_copies(folder: RunFolder, begun: Setup, asked: Setup) -> dict[Path, by
     """Return the copies that are lost or changed, and that the user has given again."""
     settings, digests = begun.settings, begun.settings.sha256 or {}
     needed = {
-        folder.controller_file: settings.controller not in BUILT_IN,
+        folder.controller_file: settings.controller_source == "file",
         folder.model_file: settings.generate_targets
-        or (settings.mode == "sim" and settings.plant != BEAN),
+        or (settings.mode == "sim" and settings.plant_source == "file"),
     }
     stored, given, lost = begun.copies(folder), asked.copies(folder), {}
     for file, is_needed in needed.items():

@@ -34,7 +34,7 @@ def carry_out(
 ) -> RunFolder:
     check_namespace(namespace)
     with session(out, setup) as started:
-        folder, common = started.folder, started.watchdog.node_parameters
+        folder, common = started.folder, started.node_parameters
         if warn:
             preflight(folder)
         if setup.settings.mode == "real":

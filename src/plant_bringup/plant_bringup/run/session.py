@@ -21,6 +21,8 @@ class Session:
     folder: RunFolder
     environment: dict[str, str]
     watchdog: Watchdog
+    node_parameters: dict[str, int | str]
+    """What the nodes get from this start alone, and not from the folder."""
 
 
 @contextmanager
@@ -37,7 +39,12 @@ def session(out: Path, setup: Setup) -> Iterator[Session]:
             held.push(new.pop_all())
         failure = None
         try:
-            yield Session(folder, environment, watchdog)
+            plug_ins = {
+                "controller_plug_in": setup.controller_plug_in,
+                "plant_plug_in": setup.plant_plug_in,
+            }
+            named = {parameter: name for parameter, name in plug_ins.items() if name}
+            yield Session(folder, environment, watchdog, {**watchdog.node_parameters, **named})
         except Exception as error:
             failure = error
             raise

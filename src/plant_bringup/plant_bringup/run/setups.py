@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from plant_core.runs import Event, RunFolder, RunSettings
 
@@ -16,6 +16,9 @@ class Setup(BaseModel):
     controller: bytes | None = None
     model: bytes | None = None
     edits: tuple[Event, ...] = ()
+    controller_plug_in: str = Field("", exclude=True)
+    plant_plug_in: str = Field("", exclude=True)
+    """The classes that the user has named for this start. No file or bag gets these."""
 
     def copies(self, folder: RunFolder) -> dict[Path, bytes]:
         """Return the user's files that the folder keeps, by their place in it."""

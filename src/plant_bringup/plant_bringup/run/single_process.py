@@ -13,7 +13,7 @@ from plant_core.ros.node import GrowboxNode, run_nodes
 from plant_core.runs import RunFolder
 
 
-def make_nodes(run: Path, common: dict[str, int]) -> Iterator[GrowboxNode]:
+def make_nodes(run: Path, common: dict[str, int | str]) -> Iterator[GrowboxNode]:
     for spec in graph(RunFolder(run), **common):
         make = getattr(importlib.import_module(spec.module), f"{spec.name.title()}Node")
         yield make(parameter_overrides=[Parameter(k, value=v) for k, v in spec.parameters.items()])

@@ -123,6 +123,21 @@ def test_after_a_power_cut_in_mid_write_the_unit_resumes_the_same_run(box, run, 
     assert box.shots[-1].metadata["ExposureTime"] == pytest.approx(RIGHT_EXPOSURE_US, rel=0.01)
 
 
+def test_a_users_controller_steers_the_box_and_the_unit_names_it_on_a_resume(box, run, rig):
+    (run.home / "mine.py").write_text(
+        "from plant_controller import Controller\n"
+        "class Left(Controller):\n    def decide(self, tip, target): return {'left': 1}\n"
+    )
+    for _ in range(2):
+        run.start_command(*unit_command(run, "ExecStart"), CONTROLLER="mine.py:Left")
+        run.more_steps(2)
+        run.until(lambda: box.lit == ("left",))
+        assert run.rows[-1]["command_left"] == "1.0"
+        run.cut_power()
+        box.black_out()
+    assert len(run.news("resume")) == 1
+
+
 def test_a_capture_that_hangs_loses_one_photo_and_not_the_lamp(box, run, rig):
     rig(camera={"timeout_s": 1.5})
     run.start()

@@ -109,6 +109,17 @@ def test_sim_and_replay_launch_and_end_by_themselves(workspace, run, box, tmp_pa
 
 
 @needs_launch
+def test_a_launch_takes_a_users_controller_and_plant(workspace, run, box, tmp_path):
+    write_rig(tmp_path / "rig.yaml", box, duration_h=1)
+    examples = SOURCES.parent / "examples"
+    own = f"controller:={examples}/pd_controller.py:PD plant:={examples}/hinged_plant.py:Hinged"
+    launch(run, workspace, f"sim.launch.py rig:=rig.yaml {own} output:=run")
+    assert run.runner.wait(120) == 0, run.output
+    assert (run.folder.summary()["controller"], len(run.rows)) == ("pd_controller.py:PD", 13)
+    assert float(run.rows[0]["y_cm"]) == pytest.approx(2, abs=0.2) and not run.news("fault")
+
+
+@needs_launch
 def test_real_launch_restarts_a_node_stops_dark_and_resumes(workspace, run, box, tmp_path):
     write_rig(tmp_path / "rig.yaml", box, step_min=0.01, duration_h=1)
     launch(run, workspace, "real.launch.py rig:=rig.yaml output:=run")

@@ -10,11 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from plant_controller.controller import Controller, require_finite
+from plant_controller.controller import ControlLaw, Controller, Pair
 from plant_controller.controller_file import ControllerFile
-from plant_core.geometry import Point, Shares
+from plant_controller.task.goal import Goal
+from plant_core.geometry import Shares
+from plant_core.observation import Observation
 from plant_core.rig import Rig
 from plant_core.tasks import Frozen
+from plant_model.arithmetic import Number
 
 INPUT_NAMES = ("tip x", "tip y", "target x", "target y", "bias")
 INPUTS = OUTPUT = len(INPUT_NAMES)
@@ -105,16 +108,34 @@ class Network(Frozen):
         return self
 
 
-class NetworkController(Controller):
-    def __init__(self, network: Network, rig: Rig) -> None:
-        self.network = network
-        self._sides = rig.sides
+class NetworkLaw:
+    """Its state is every neuron's value."""
+
+    def __init__(self, network: Network) -> None:
         self._scaling = network.scaling.singles()
-        self._size = 1 + max(max(source, target) for source, target, _ in network.links)
+        size = 1 + max(max(source, target) for source, target, _ in network.links)
         self._wiring = [
             [dict(zip(table.dtype.names or (), row, strict=True)) for row in table]
-            for table in wire(np.arange(INPUTS, self._size), np.array(network.links, LINK))
+            for table in wire(np.arange(INPUTS, size), np.array(network.links, LINK))
         ]
+        self.at_rest = (ZERO,) * size
+
+    def initial_state(self, tip: Pair) -> tuple[Singles, ...]:
+        return self.at_rest
+
+    def step(self, state: tuple[Singles, ...], tip: Pair, target: Pair) -> tuple[Any, Number]:
+        before, after = list(state), list(state)
+        sense(before, self._scaling, *tip, *target)
+        activate(before, after, *self._wiring)
+        return tuple(after), 2.0 * lights_right(after) - 1
+
+
+class NetworkController(Controller):
+    uses_stems = False
+
+    def __init__(self, network: Network, rig: Rig) -> None:
+        super().__init__(rig)
+        self._law, self._sides = NetworkLaw(network), rig.sides
         self.reset()
 
     @classmethod
@@ -122,11 +143,15 @@ class NetworkController(Controller):
         return cls(Network.model_validate(file.policy), rig)
 
     def reset(self) -> None:
-        self.values = [ZERO] * self._size
+        super().reset()
+        self.values, self._shares = self._law.at_rest, self.light.even
 
-    def decide(self, tip_cm: Point, target_cm: Point) -> Shares:
-        require_finite(tip_cm, target_cm)
-        before = self.values.copy()
-        sense(before, self._scaling, *map(np.float32, (*tip_cm, *target_cm)))
-        activate(before, self.values, *self._wiring)
-        return {self._sides[bool(lights_right(self.values))]: 1.0}
+    def step(self, observation: Observation, goal: Goal) -> Shares:
+        if observation.tip_cm is not None and goal.target_cm is not None:
+            x, y, target_x, target_y = map(np.float32, (*observation.tip_cm, *goal.target_cm))
+            self.values, pull = self._law.step(self.values, (x, y), (target_x, target_y))
+            self._shares = {self._sides[bool(pull > 0)]: 1.0}
+        return self._shares
+
+    def law(self) -> ControlLaw:
+        return self._law

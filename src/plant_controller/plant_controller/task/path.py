@@ -15,32 +15,28 @@ class PathGuide:
 
     def __init__(self, path_cm: Sequence[Point]) -> None:
         self._line = np.array(path_cm)
-        self._heights = np.maximum.accumulate(self._line[:, 1])
-        self._highest = -math.inf
+        self._rising = self._line.copy()
+        self._rising[:, 1] = np.maximum.accumulate(self._line[:, 1])
+        self._bottom, self._top = self._rising[[0, -1], 1].tolist()
         self._steps, self._square_cm2 = 0, 0.0
 
-    def observe(self, tip_cm: Point) -> None:
-        self._highest = max(self._highest, tip_cm[1])
-        if self.begun and not self.ended:
+    def observe(self, tip_cm: Point, height_cm: float) -> None:
+        """`height_cm` is the highest that the tip has been, here as in the other methods."""
+        if height_cm >= self._bottom and not self.is_passed(height_cm):
             self._steps += 1
             self._square_cm2 += float(distance_to_line(tip_cm, self._line)) ** 2
 
-    @property
-    def begun(self) -> bool:
-        return bool(self._highest >= self._heights[0])
-
-    @property
-    def ended(self) -> bool:
-        return bool(self._highest > self._heights[-1] + LOOK_AHEAD_CM)
+    def is_passed(self, height_cm: float) -> bool:
+        return bool(height_cm > self._top + LOOK_AHEAD_CM)
 
     @property
     def error_cm(self) -> float | None:
         """The tip's RMS distance from the path while it was level with it."""
         return math.sqrt(self._square_cm2 / self._steps) if self._steps else None
 
-    def ahead(self, count: int = 1) -> list[Point]:
+    def ahead(self, height_cm: float, count: int = 1) -> list[Point]:
         """Return the point to make for now, then more that are spread over the rest."""
-        lowest = np.clip(self._highest + LOOK_AHEAD_CM, *self._heights[[0, -1]])
-        heights = np.linspace(lowest, self._heights[-1], count)
-        xs = np.interp(heights, self._heights, self._line[:, 0])
-        return list(map(as_point, zip(xs, heights, strict=True)))
+        lowest = min(max(height_cm + LOOK_AHEAD_CM, self._bottom), self._top)
+        heights = np.linspace(lowest, self._top, count)
+        axes = [np.interp(heights, self._rising[:, 1], axis) for axis in self._rising.T]
+        return list(map(as_point, np.transpose(axes)))

@@ -1,12 +1,13 @@
 """The targets of one plant, taken in turn, and how each went."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
-from plant_controller.task import scores
-from plant_core.geometry import Point
+from plant_controller.task.scores import TargetState, advance, totals
+from plant_core.geometry import Point, level_distance
 from plant_core.tasks import Target
 
 State = Literal["waiting", "active", "reached", "missed", "removed"]
@@ -23,32 +24,11 @@ class Attempt:
     began_min: float | None = None
     ended_min: float | None = None
     closest_cm: float | None = None
-    start_x: float = 0.0
-    end_x: float = 0.0
-    has_lined_up: bool = False
-    held_steps: int = 0
-    held_square_cm2: float = 0.0
+    record: TargetState = field(default_factory=TargetState)
 
     @property
     def open(self) -> bool:
         return self.state in ("waiting", "active")
-
-    def begin(self, time_min: float, start_x: float) -> None:
-        self.state, self.began_min, self.start_x = "active", time_min, start_x
-        self.has_lined_up = False
-
-    def follow(self, time_min: float, tip_cm: Point) -> None:
-        self.end_x = tip_cm[0]
-        distance = math.dist(tip_cm, self.point_cm)
-        self.closest_cm = distance if self.closest_cm is None else min(distance, self.closest_cm)
-        self.has_lined_up |= bool(scores.in_line(tip_cm[0], self.point_cm[0]))
-        if self.has_lined_up:
-            self.held_steps += 1
-            self.held_square_cm2 += (tip_cm[0] - self.point_cm[0]) ** 2
-        if scores.reached(*tip_cm, *self.point_cm):
-            self.state, self.ended_min = "reached", time_min
-        elif scores.outgrown(tip_cm[1], self.point_cm[1]):
-            self.state, self.ended_min = "missed", time_min
 
 
 @dataclass(frozen=True)
@@ -70,60 +50,78 @@ class TargetSequence:
     def __init__(self, targets: Iterable[Target] = ()) -> None:
         self.attempts = [Attempt(i, t.point_cm, t.name) for i, t in enumerate(targets)]
         self.last_ended: Attempt | None = None
-        self._origin_x: float | None = None
+        self._first_tip_cm: Point | None = None
+        self._set_out_cm: Point = ()
+        """Where the tip was when the last target ended."""
+        self._list_open()
 
     @property
     def current(self) -> Attempt | None:
-        return next((attempt for attempt in self.attempts if attempt.open), None)
+        return self._open[0] if self._open else None
 
     def observe(self, time_min: float, tip_cm: Point) -> None:
         """Take in a tip. It may end the current target, and the next begins at once."""
-        if self._origin_x is None:
-            self._origin_x = tip_cm[0]
-        while attempt := self.current:
-            if attempt.state == "waiting":
-                self._begin(attempt, time_min, self._origin_x)
-            attempt.follow(time_min, tip_cm)
-            if attempt.open:
-                return
-            self.last_ended = attempt
+        if self._first_tip_cm is None:
+            self._first_tip_cm = self._set_out_cm = tip_cm
+        ended_before = self.last_ended
+        records = advance(self._offsets(time_min, tip_cm), time_min)
+        for attempt, record in zip(self._open, records, strict=False):
+            attempt.record, distance = record, math.dist(tip_cm, attempt.point_cm)
+            if attempt.closest_cm is None or distance < attempt.closest_cm:
+                attempt.closest_cm = distance
+            if not record.has_ended:
+                break
+            attempt.state = "reached" if record.is_reached else "missed"
+            attempt.ended_min, self.last_ended, self._set_out_cm = time_min, attempt, tip_cm
+        if self.last_ended is not ended_before:
+            self._list_open()
 
     def add(self, point_cm: Point, name: str = "") -> Attempt:
         """Put a new target before the first open one that is higher, as plants only grow up."""
         added = Attempt(len(self.attempts), point_cm, name)
         higher = (i for i, a in enumerate(self.attempts) if a.open and a.point_cm[1] > point_cm[1])
         self.attempts.insert(next(higher, len(self.attempts)), added)
+        self._list_open()
         return added
 
     def remove(self, target_id: int) -> None:
         """Drop a target that has not ended. It counts in no score."""
-        for attempt in self.attempts:
-            if attempt.id == target_id and attempt.open:
+        for attempt in self._open:
+            if attempt.id == target_id:
                 attempt.state = "removed"
+        self._list_open()
 
     def scores(self) -> Scores:
         counted = [attempt for attempt in self.attempts if attempt.state != "removed"]
         if not counted:
             return Scores(None, None, 0, 0, None)
-        progress = span = 0.0
-        previous_x = self._origin_x or 0.0
-        for attempt in counted:
-            target_x = attempt.point_cm[0]
-            if attempt.state != "waiting":
-                progress += scores.progress(target_x, previous_x, attempt.start_x, attempt.end_x)
-            span += abs(target_x - previous_x)
-            previous_x = target_x
+        points, records = [a.point_cm for a in counted], [a.record for a in counted]
+        origin = self._first_tip_cm or (0.0,) * len(points[0])
+        f1, f2, hold_cm = totals(records, [level_distance(*p) for p in pairwise([origin, *points])])
+        has_held = any(record.held_steps for record in records)
         reached = sum(attempt.state == "reached" for attempt in counted)
-        held_steps = sum(attempt.held_steps for attempt in counted)
-        held_square = sum(attempt.held_square_cm2 for attempt in counted)
-        hold = math.sqrt(held_square / held_steps) if held_steps else None
-        return Scores(
-            scores.f1(progress, span), reached / len(counted), reached, len(counted), hold
-        )
+        return Scores(float(f1), f2, reached, len(counted), float(hold_cm) if has_held else None)
 
-    def _begin(self, attempt: Attempt, time_min: float, origin_x: float) -> None:
+    def _list_open(self) -> None:
+        self._open = [attempt for attempt in self.attempts if attempt.open]
+        self.open_cm = tuple(attempt.point_cm for attempt in self._open)
+
+    def _offsets(
+        self, time_min: float, tip_cm: Point
+    ) -> Iterator[tuple[TargetState, float, float]]:
+        """Each is asked for only once its target's turn has come."""
+        for attempt in self._open:
+            if attempt.state == "waiting":
+                self._begin(attempt, time_min)
+            point = attempt.point_cm
+            yield attempt.record, level_distance(tip_cm, point), tip_cm[1] - point[1]
+
+    def _begin(self, attempt: Attempt, time_min: float) -> None:
         """The way to a target counts from where the last one ended, whenever it was added."""
-        for displaced in self.attempts:
+        for displaced in self._open:
             if displaced.state == "active":
                 displaced.state = "waiting"
-        attempt.begin(time_min, self.last_ended.end_x if self.last_ended else origin_x)
+                displaced.record = displaced.record._replace(has_begun=0.0, has_lined_up=0.0)
+        attempt.state, attempt.began_min = "active", time_min
+        start_off_cm = level_distance(self._set_out_cm, attempt.point_cm)
+        attempt.record = attempt.record._replace(has_begun=1.0, start_off_cm=start_off_cm)

@@ -16,10 +16,9 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, UVCoordinate
 
 from plant_core.geometry import STEM_POINTS, Point, Shares, from_ros
-from plant_core.observation import Sighting
+from plant_core.observation import NO_TIP, OK, Sighting
 from plant_core.rig import Rig
 from plant_core.ros.topics import FRAME
-from plant_core.tracks import OK
 
 STEM_WIDTH_M = 0.003
 
@@ -80,7 +79,7 @@ def sighting_of(message: Marker | PoseStamped) -> Sighting:
     points = [point_of(place) for place in (message.points if whole else [message.pose.position])]
     status = message.text if whole else OK
     if status != OK or not points or not all(math.isfinite(x + y) for x, y in points):
-        return Sighting(stamp_of(message), "no_tip" if status in (OK, "") else status)
+        return Sighting(stamp_of(message), NO_TIP if status in (OK, "") else status)
     stem = np.array(points[:-1]).round(3) if len(points) == STEM_POINTS + 1 else None
     base_px = next(((base.u, base.v) for base in getattr(message, "uv_coordinates", ())), None)
     return Sighting(stamp_of(message), OK, points[-1], stem, base_px)

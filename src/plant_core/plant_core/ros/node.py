@@ -21,7 +21,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from plant_core.errors import GrowboxError, kind_of
-from plant_core.rig import load_rig
+from plant_core.rig import load_planar_rig
 from plant_core.ros import topics
 from plant_core.ros.messages import header
 from plant_core.ros.provenance import NotingPublisher, own_only
@@ -64,7 +64,9 @@ class GrowboxNode(Node):  # type: ignore[misc]
             raise GrowboxError(f"The {name} node's runner has gone")
         self._memory = None if memory_id == NO_MEMORY else SharedMemory(memory_id)
         self.settings = self.folder.settings() if self.folder else None
-        self.rig = self.settings.rig if self.settings else load_rig(Path(rig) if rig else None)
+        self.rig = (
+            self.settings.rig if self.settings else load_planar_rig(Path(rig) if rig else None)
+        )
         self.done = False
         """Set it to end the process."""
         self.readings: dict[str, object] = {}
@@ -113,11 +115,12 @@ class GrowboxNode(Node):  # type: ignore[misc]
         *,
         latched: bool | None = None,
         raw: bool = False,
+        from_anyone: bool = False,
     ) -> Any:
         """With `latched=False`, publishers with ROS's default settings are heard too."""
         qos = topic.qos(latched=topic.latched if latched is None else latched, depth=topic.queue)
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-        if self._memory is not None and topic in topics.INTERNAL:
+        if self._memory is not None and topic in topics.INTERNAL and not from_anyone:
             callback = own_only(self._memory, topic, callback, self._refuse, raw=raw)
         return self.create_subscription(
             topic.type, topic.name, callback, qos, event_callbacks=quiet, raw=raw
@@ -146,6 +149,11 @@ class GrowboxNode(Node):  # type: ignore[misc]
         if self._faults.pop(subject, None):
             self._publish_diagnostics()
 
+    def beat(self) -> None:
+        """Show the runner that this node is alive. Long work should call it now and then."""
+        if self._memory is not None:
+            self._memory.beat(self.get_name())
+
     def tick(self) -> None:
         """Called once a second."""
 
@@ -155,16 +163,16 @@ class GrowboxNode(Node):  # type: ignore[misc]
         self.held.close()
 
     def _refuse(self, topic: Topic) -> None:
-        # Other programs have every right to /diagnostics.
-        if topic is not topics.DIAGNOSTICS:
+        # The user's own node has a right to command, but only the controller node acts on that.
+        is_invited = self.settings is not None and self.settings.is_steered_from_outside
+        if topic is not topics.DIAGNOSTICS and not (is_invited and topic is topics.COMMAND):
             self._foreign_at[topic.name] = time.monotonic()
             problem = f"refused a message on {topic.name} that is not from this run"
             self.fault(topic.name, f"{problem}; stop the other publisher")
 
     def _tick(self) -> None:
         self.done |= self.orphaned
-        if self._memory is not None:
-            self._memory.beat(self.get_name())
+        self.beat()
         for name, heard_at in self._foreign_at.items():
             if time.monotonic() - heard_at > FOREIGN_SHOWN_S:
                 self.clear(name)

@@ -16,7 +16,6 @@ from plant_controller.task.scores import f1, outgrown, progress, reached
 from plant_core.geometry import Floats
 from plant_evolve.paper.compiling import kernel, shared
 from plant_evolve.paper.lanes import WIDTH, bits, load, locate, look_up, rows
-from plant_model import arithmetic
 from plant_model.paper import target_generation
 from plant_model.paper.target_generation import MOST_TARGETS, Terrain, next_target
 from plant_model.paper.tip_tables import CELL_CM, Singles, cell
@@ -24,7 +23,7 @@ from plant_sim.paper.tip_plant import moved
 
 for _function in (
     *(network.sigmoid, sense, activate, lights_right, moved),
-    *(arithmetic.least, arithmetic.most, scores.in_line, reached, outgrown, progress, f1),
+    *(scores.in_line, reached, outgrown, progress, f1),
     *(cell, target_generation.walk, next_target),
 ):
     shared(_function)
@@ -111,7 +110,7 @@ def run_episodes(
             for number in range(first, end):
                 own = rows(plants, number * PLANT_ROWS)
                 x, y, target_x, target_y = own[X], own[Y], own[TARGET_X], own[TARGET_Y]
-                ended = bits(reached(x, y, target_x, target_y) | outgrown(y, target_y))
+                ended = bits(reached(abs(x - target_x), y - target_y) | outgrown(y - target_y))
                 if ended or step == limit:
                     done = _end_targets(
                         plants[number], ended, step == limit, courses, scores[number]
@@ -179,12 +178,13 @@ def _find_open_target(own: Singles, course: Floats, out_of_time: bool) -> bool:
     x, y, target = own[X], own[Y], int(own[ENDED]) + 1
     while not np.isnan(course[target, 0]):
         target_x, target_y = course[target, 0], course[target, 1]
-        hit = reached(x, y, target_x, target_y)
-        over = hit or outgrown(y, target_y)
+        hit = reached(abs(x - target_x), y - target_y)
+        over = hit or outgrown(y - target_y)
         if not (over or out_of_time):
             own[TARGET_X], own[TARGET_Y], own[ENDED] = target_x, target_y, target - 1
             return True
-        own[PROGRESS] += progress(target_x, course[target - 1, 0], own[START_X], x)
+        span = abs(target_x - course[target - 1, 0])
+        own[PROGRESS] += progress(abs(target_x - own[START_X]), span, abs(target_x - x))
         own[REACHED] += hit
         own[START_X] = x
         if not over:

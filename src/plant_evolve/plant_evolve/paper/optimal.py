@@ -92,7 +92,8 @@ def _near_cells(mean: Floats, deviation: Floats, cells: int, hops: int) -> tuple
 def _rewards(x: Floats, course: Floats) -> tuple[Floats, Floats]:
     """Split each target's progress into what is settled as it begins, and as it ends."""
     here, target, previous = x[:, None], course[1:, 0], course[:-1, 0]
-    parts = progress(target, previous, here, target), progress(target, previous, target, here)
+    off, span = abs(target - here), abs(target - previous)
+    parts = progress(off, span, 0), progress(0, span, off)
     begin, end = (part[..., None] * (1, 0, 1, 0) for part in parts)
     return begin, end
 
@@ -105,8 +106,9 @@ def _endings(
     gain = np.zeros((cells, targets + 1, 4), np.float32)
     landing = np.column_stack([np.arange(cells * targets).reshape(cells, -1), np.full(cells, -1)])
     for target in reversed(range(targets)):
-        hit = reached(x, y, *course[target + 1])
-        over = hit | outgrown(y, course[target + 1, 1])
+        target_x, target_y = course[target + 1]
+        hit = reached(abs(x - target_x), y - target_y)
+        over = hit | outgrown(y - target_y)
         earned = end[:, target] + hit[:, None] * (0, 1, 0, 1) + gain[:, target + 1]
         if target + 1 < targets:
             earned += begin[:, target + 1]

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from plant_controller import load, memory_of
+from plant_controller import Goal, load, memory_of
 from plant_controller.run_log import LoggedLoop
 from plant_controller.steering import Steering
-from plant_core.observation import Sighting
+from plant_core.observation import Observation, Sighting
 from plant_core.rig import Rig
 from plant_core.tasks import Task
 from plant_sim.plants.bean import Bean
@@ -22,9 +22,11 @@ def alerts(trained, name, seed, shine=lambda step, lit: lit, see=lambda step, ti
     plant, rng, found = trained.family(seed, RIG), np.random.default_rng(seed), []
     for step in range(FAULT + 100):
         tip = see(step, plant.tip_cm + rng.normal(0, 0.05, 2))
-        decision = steering.step(5 * step, tuple(tip.tolist()))
+        # Past the gate, which would keep a jump from the check under test.
+        observation = Observation.of_tip(5 * step, tuple(tip.tolist()))
+        decision = steering.decide(observation, steering.observe(observation))
         plant.grow(shine(step, decision.command), 5)
-        found.append(" ".join(decision.alerts))
+        found.append(" ".join(steering.alerts()))
     return found
 
 
@@ -71,14 +73,14 @@ def test_a_healthy_run_replayed_under_another_controller_raises_nothing(beans):
         loop = LoggedLoop(Steering(controller, TASK, RIG, model=memory_of(controller)))
         for moment in episode(Bean(seed, RIG), Steering(load("rule"), TASK, RIG), seed):
             loop.step(Sighting(round(moment.time_min * 60e9), "ok", moment.tip_cm), moment.lit)
-            assert not loop.decision.alerts
+            assert not loop.steering.alerts()
 
 
 def test_the_controller_learns_from_the_light_that_was_served(beans):
-    told, skipped = load(beans.controller_file), load(beans.controller_file)
-    for controller in (told, skipped):
-        controller.decide((0, 3), (2, 6))
-    assert told.guess({}) != {"left": 1.0}
-    told.served({"left": 1.0})
-    skipped.skip({"left": 1.0})
-    assert told.mind.belief.shoot == skipped.mind.belief.shoot
+    def after_light(lit):
+        controller, goal = load(beans.controller_file), Goal.of_target((2, 6))
+        asked = controller.step(Observation.of_tip(0, (0, 3)), goal)
+        controller.step(Observation.of_tip(5, None, lit=lit or asked), goal)
+        return controller.axes[0].state.belief.shoot.x
+
+    assert after_light({"left": 1.0}) < after_light(None) - 1e-4

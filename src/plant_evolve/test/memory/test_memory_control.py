@@ -9,10 +9,11 @@ from plant_controller import load
 from plant_controller.steering import Steering
 from plant_core.errors import GrowboxError
 from plant_core.geometry import distance_to_line
+from plant_core.observation import Observation
 from plant_core.rig import Rig
 from plant_core.tasks import PAPER_TASK, Obstacle, Target, Task
 from plant_evolve.evolution import Evolution
-from plant_sim.evaluation import score
+from plant_sim.evaluation import steer
 from plant_sim.plants.bean import Bean
 from plant_sim.simulation import episode
 
@@ -25,16 +26,18 @@ ROUND_A_DISC = Task(
 
 def both(trained, task, rig=RIG):
     controllers = (load(name, rig) for name in (trained.controller_file, "rule"))
-    return [[score(c, trained.family(s, rig), task, rig, s) for s in SEEDS] for c in controllers]
+    return [
+        [steer(c, trained.family(s, rig), task, rig, s).scores for s in SEEDS] for c in controllers
+    ]
 
 
 def mean(scores, name):
     return np.mean([getattr(plant, name) for plant in scores])
 
 
-def test_it_holds_twice_as_tightly_as_rule_and_reaches_as_many(plants):
+def test_it_holds_four_times_as_tightly_as_rule_and_reaches_as_many(plants):
     ours, rule = both(plants, PAPER_TASK)
-    assert mean(ours, "hold_error_cm") < mean(rule, "hold_error_cm") / 2
+    assert mean(ours, "hold_error_cm") < mean(rule, "hold_error_cm") / 4
     assert mean(ours, "reached") >= mean(rule, "reached")
 
 
@@ -69,7 +72,7 @@ def test_replaying_a_run_with_gaps_gives_its_decisions_again(beans):
 
     def replay():
         steering = Steering(controller, ROUND_A_DISC, RIG, model=model)
-        return [steering.step(*step) for step in seen[:100] + seen[130:300]]
+        return [steering.step(Observation.of_tip(*step)) for step in seen[:100] + seen[130:300]]
 
     assert replay() == replay()
 
@@ -81,7 +84,7 @@ def test_missed_frames_and_wild_tips_barely_loosen_its_hold(beans):
         for step in range(600):
             chance, tip = rng.random() if spoiled else 1, bean.tip_cm + rng.normal(0, 0.05, 2)
             tip = None if chance < 0.15 else tuple(tip + 3 * (chance < 0.17))
-            bean.grow(steering.step(5 * step, tip).command, 5)
+            bean.grow(steering.step(Observation.of_tip(5 * step, tip)).command, 5)
             xs.append(bean.tip_cm[0])
         return np.sqrt(np.mean((np.array(xs[200:]) - 1) ** 2))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Floats
+from plant_core.light import LightField
 from plant_core.rig import Rig
 from plant_core.tracks import Track
 from plant_model.fit.individual import (
@@ -113,8 +114,9 @@ def pool(plants: Sequence[PlantFit], rig: Rig, mirror: bool = True) -> MemoryMod
     noises = [plant.residuals.noise.model_dump() for plant in plants]
     noise = {name: np.sqrt(np.mean([n[name] ** 2 for n in noises])) for name in noises[0]}
     reach, response_rate, nutation, growth = curves.tolist()
+    pulls = LightField(rig).pulls[0]
     return MemoryModel(
-        sides=rig.sides,
+        sides=(min(pulls, key=pulls.__getitem__), max(pulls, key=pulls.__getitem__)),
         plants=len(plants),
         knots_cm=knots.tolist(),
         reach_cm=reach,

@@ -1,11 +1,14 @@
 """The paper's tip-motion model: how a tip moves under each lamp, for every place in the box."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from plant_core.errors import GrowboxError
 from plant_core.geometry import PAPER_PX_PER_CM, Floats, Point
+from plant_core.rig import Rig
 
 CELL_CM = 4 / PAPER_PX_PER_CM
 """Half a pixel of the paper's detector, which works at an eighth of the camera's size."""
@@ -27,7 +30,7 @@ class TipTables:
     """Shape (2, rows, columns): where the rates rest on enough data."""
     span_cm: Floats
     """Shape (rows, 2): how far left and right the tips had been by each row's height."""
-    corner_cm: Point
+    corner_cm: tuple[float, float]
     """The lower left corner of the first cell."""
     start_cm: Point
     ceiling_cm: float
@@ -59,3 +62,11 @@ class TipTables:
         row, column = cell(y, self.corner_cm[1], rows), cell(x, self.corner_cm[0], columns)
         rates: list[float] = self.rates[int(right), row, column].tolist()
         return rates
+
+
+def check_lamps(path: Path, tables: TipTables, rig: Rig) -> None:
+    if tables.sides != rig.sides:
+        fitted, now = (
+            "{} on the left and {} on the right".format(*s) for s in (tables.sides, rig.sides)
+        )
+        raise GrowboxError(f"{path} has {fitted}, but the rig has {now}; give the --rig of its fit")

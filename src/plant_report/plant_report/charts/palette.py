@@ -23,8 +23,7 @@ PALE_TO_GREEN = ("#fbfbf4", "#cfe8c9", "#7cc4a4", "#2f9a86")
 
 def lamp_colours(rig: Rig) -> dict[str, str]:
     """Return each lamp's colour: from the left, blue and then orange, as in the model maps."""
-    left, right = rig.sides
-    others = (name for name in rig.lamp_names if name not in rig.sides)
+    left, *others, right = (lamp.name for lamp in sorted(rig.lamps, key=lambda lamp: lamp.x_cm))
     return {left: BLUE, right: ORANGE, **dict(zip(others, cycle((PURPLE, GREEN, VERMILLION))))}
 
 

@@ -98,7 +98,8 @@ def _draw(axes: Axes, mark: Mark, zorder: float, on_photo: bool) -> None:
             axes.imshow(mark.image, extent=mark.extent, zorder=zorder)
         case Label():
             sign, align = (1, "left") if mark.side == "right" else (-1, "right")
-            text = axes.annotate(mark.text, mark.point, (3 * sign, 0), textcoords="offset points")
+            x, y = mark.point
+            text = axes.annotate(mark.text, (x, y), (3 * sign, 0), textcoords="offset points")
             text.set(ha=align, va="center", color=ink)
             if on_photo:
                 text.set_path_effects([withStroke(linewidth=1.5, foreground=halo)])

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from plant_controller import Controller, memory_of
-from plant_controller.run_log import steering_for
+from plant_controller.run_log import stored_controller
 from plant_controller.task.sequence import Attempt
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Point
@@ -27,6 +27,7 @@ from plant_sim.forecast import Forecast, forecast
 NO_MODEL = "Chances and forecasts need a model; start growbox watch with --model FILE."
 NO_MEMORY = "This model has no memory, so its chances are rough and it gives no forecast."
 BY_THE_MODEL = "Chances are the model's. Eight in ten arrivals fall within the times in brackets."
+NOT_OURS = "Your own controller steers, and this page does not run it, so it gives no chances."
 FORECAST_MIN = 360
 REST = 3.0
 """Forecasts pause this many times as long as they take, however fast steps come."""
@@ -72,6 +73,8 @@ class BackgroundForecast:
         run = self._run
         if run.finished or run.settings.controller == "alternate":
             return LiveOutlook(note="")
+        if run.settings.is_steered_by_users_code:
+            return LiveOutlook(note=NOT_OURS)
         now = len(run.steps), [attempt.id for attempt in run.attempts if attempt.open]
         if now != self._begun_for and not self._worker.is_alive():
             self._begun_for = now
@@ -107,7 +110,7 @@ class BackgroundForecast:
 
     @cached_property
     def _controller(self) -> Controller:
-        return steering_for(self._run.folder).controller
+        return stored_controller(self._run.folder)
 
     @cached_property
     def _planner(self) -> reachability.Planner | None:

@@ -17,7 +17,7 @@ from plant_model.model_file import read_tables
 from plant_report.charts import scene, timelines
 from plant_report.charts.chart import Mark
 from plant_report.charts.palette import GREY, lamp_colours
-from plant_report.live.outlook import NO_MODEL, BackgroundForecast
+from plant_report.live.outlook import NO_MODEL, NOT_OURS, BackgroundForecast
 from plant_report.pages import page
 from plant_report.run import Run
 
@@ -91,6 +91,8 @@ class Watch:
         """Say how a point would fare as a target, and which others it would put at risk."""
         with self._lock:
             self._check(target)
+            if self.run.settings.is_steered_by_users_code:
+                return NOT_OURS
             forecaster, new_id, now_min = self._forecaster, len(self.run.attempts), self.run.minutes
             before, situation = forecaster.latest().targets, forecaster.situation(target.point_cm)
         if (after := forecaster.rate(situation)) is None:
@@ -134,7 +136,7 @@ class Watch:
         if reason := self._closed():
             raise GrowboxError(reason)
         pending = len(self.run.folder.pending())
-        if target and (objection := objection_to(target.point_cm, self.run.steering, pending)):
+        if target and (objection := objection_to(target.point_cm, self.run.progress, pending)):
             raise GrowboxError(objection)
 
     def _closed(self) -> str:

@@ -1,27 +1,30 @@
 """Steering many drawn plants through lists of targets, in a compiled kernel."""
 
 import copy
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import NamedTuple
+from operator import mul
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from plant_controller.controller import Controller
-from plant_controller.task import scores
+from plant_controller.controller import ControlLaw, Controller, Pair
+from plant_controller.task.scores import TargetState, advance
 from plant_core.geometry import Floats
+from plant_core.light import LightField
 from plant_core.random_streams import Stream
 from plant_core.rig import Rig
 from plant_core.tracks import Track
 from plant_model import dynamics
-from plant_model.arithmetic import Number
+from plant_model.arithmetic import Number, maximum, minimum
 from plant_model.dynamics import Shoot
 from plant_model.memory import MemoryModel
+from plant_sim.batch.state import flatten, unflatten
 from plant_sim.batch.tracing import LANES, Kernel, Singles
-from plant_sim.batch_controllers import BatchController, in_batches, unpack
 from plant_sim.forecast import catch_up
 from plant_sim.plants.fitted import CHANCES, draw_shoots, live
+from plant_sim.simulation import cycle
 
 INPUTS = CHANCES + 2
 """Draws in a step: the plant's, then the detector's two."""
@@ -35,58 +38,92 @@ class ModelMismatch(NamedTuple):
     late: Number = 0.0
     """The share of each step's light that takes effect a step later."""
     quickening: Number = 0.0
-    """The share by which its response_rate changes in a step."""
+    """The share by which its response rate changes in a step."""
     bow: Number = 0.0
     """How much more than in proportion the plant answers nearly even light."""
 
 
-class Tally(NamedTuple):
-    targets: Number
-    index: Number = 0.0
-    steps: Number = 0.0
-    holding: Number = 0.0
-    held_steps: Number = 0.0
-    held_square_cm2: Number = 0.0
-    last_light: Number = 0.0
+class Episode(NamedTuple):
+    """All that is carried from step to step. In a result, each number is (blocks, LANES)."""
+
+    shoot: Shoot
+    mismatch: ModelMismatch
+    last_pull: Number
+    points: tuple[Pair, ...]
+    targets: tuple[TargetState, ...]
+    """Their `ended_at` counts steps from 1. Those that pad a short list have ended already."""
+    steps: Number
+    controller: Any
 
 
-class Leg(NamedTuple):
-    x: Number
-    y: Number
-    reached_step: Number = 0.0
-    """Counted from 1, so 0 means not reached."""
-    end_x: Number = 0.0
+class LanePlants:
+    """The model's plants, one to a lane, for one step."""
+
+    def __init__(self, model: MemoryModel, rig: Rig, episode: Episode, draws: list[Number]) -> None:
+        self.shoot, self.last_pull = episode.shoot, episode.last_pull
+        self._model, self._rig, self._mismatch, self._draws = model, rig, episode.mismatch, draws
+        self._posture = model.curves.posture(self.shoot)
+
+    def observe(self) -> Pair:
+        x, y = dynamics.tip(self.shoot, self._posture)
+        noise_cm, (*_, draw_x, draw_y) = self._model.noise.tip_cm, self._draws
+        return x + noise_cm * draw_x, y + noise_cm * draw_y
+
+    def apply(self, wanted: Number) -> None:
+        light, mismatch = LightField(self._rig), self._mismatch
+        least, most = (light.pull(light.shares_for([full])) for full in (-1, 1))
+        pull = wanted if (least, most) == (-1, 1) else minimum(maximum(wanted, least), most)
+        felt = pull + mismatch.late * (self.last_pull - pull)
+        felt += mismatch.bow * felt * (1 - abs(felt))
+        shoot = live(self._model, self.shoot, self._posture, felt, self._rig.step_min, self._draws)
+        self.shoot = shoot._replace(response_rate=shoot.response_rate * (1 + mismatch.quickening))
+        self.last_pull = pull
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """Each number is an array of (blocks, LANES) episodes."""
+class LaneSteering:
+    """The order of targets and a control law, for one step."""
 
-    tally: Tally
-    legs: list[Leg]
+    def __init__(self, law: ControlLaw, episode: Episode) -> None:
+        self.targets, self.steps, self.controller = (
+            episode.targets,
+            episode.steps,
+            episode.controller,
+        )
+        self.goes_on: Number = 0.0
+        self._law, self._points = law, episode.points
+
+    def step(self, tip: Pair) -> Number:
+        self.steps += 1 - math.prod(target.has_ended for target in self.targets)
+        pairs = zip(self.targets, self._points, strict=True)
+        offsets = ((target, abs(tip[0] - x), tip[1] - y) for target, (x, y) in pairs)
+        self.targets = tuple(advance(offsets, self.steps))
+        is_current = [
+            target.has_begun - target.has_begun * target.has_ended for target in self.targets
+        ]
+        x, y = (sum(map(mul, is_current, axis)) for axis in zip(*self._points, strict=True))
+        self.controller, pull = self._law.step(self.controller, tip, (x, y))
+        self.goes_on = sum(is_current)
+        return pull
 
 
 class Rollouts:
-    """A kernel for one model, controller and length of target list."""
+    """A kernel for one model, control law and length of target list."""
 
-    def __init__(
-        self, model: MemoryModel, controller: BatchController, step_min: float, targets: int
-    ) -> None:
-        self._model, self._controller, self._step_min = model, controller, step_min
-        self._legs = targets
-        state = self._first(model.seedling(), ModelMismatch(), np.zeros((targets, 2)))
-        self._kernel = Kernel(self._step, len(state), INPUTS)
+    def __init__(self, model: MemoryModel, law: ControlLaw, rig: Rig, targets: int) -> None:
+        self._model, self._law, self._rig = model, law, rig
+        self._like = self._first(model.seedling(), ModelMismatch(), np.zeros((targets, 2)))
+        self._kernel = Kernel(self._step, len(flatten(self._like, self._like)), INPUTS)
         self._cores = os.cpu_count() or 1
         self._threads = ThreadPoolExecutor(self._cores)
 
     def run(
         self, shoots: Shoot, mismatch: ModelMismatch, targets_cm: Floats, noises: list[Singles]
-    ) -> Outcome:
+    ) -> Episode:
         """Run a block of LANES episodes for each table of draws, as long as that table lasts.
 
         The fields broadcast to (blocks, LANES), and the targets to (blocks, LANES, targets, 2).
         """
-        fields = self._first(shoots, mismatch, targets_cm)
+        fields = flatten(self._like, self._first(shoots, mismatch, targets_cm))
         state = aligned((len(noises), len(fields), LANES))
         for place, field in enumerate(fields):
             state[:, place] = field
@@ -96,70 +133,29 @@ class Rollouts:
                 self._kernel.run(state[block], noises[block])
 
         list(self._threads.map(run_share, range(self._cores)))
-        _, _, tally, legs, _ = self._parts(list(state.swapaxes(0, 1)))
-        return Outcome(tally, legs)
+        result: Episode = unflatten(self._like._replace(controller=()), iter(state.swapaxes(0, 1)))
+        return result
 
-    def _first(self, shoots: Shoot, mismatch: ModelMismatch, targets_cm: Floats) -> list[Number]:
+    def _first(self, shoots: Shoot, mismatch: ModelMismatch, targets_cm: Floats) -> Episode:
         tip = dynamics.tip(shoots, self._model.curves.posture(shoots))
-        tally = Tally(targets=np.isfinite(targets_cm[..., 0]).sum(axis=-1))
-        points = np.moveaxis(np.nan_to_num(targets_cm), (-2, -1), (0, 1))
-        legs = [number for x, y in points for number in Leg(x, y)]
-        return [*shoots, *mismatch, *tally, *legs, *self._controller.first(tip)]
-
-    def _parts(
-        self, state: list[Number]
-    ) -> tuple[Shoot, ModelMismatch, Tally, list[Leg], list[Number]]:
-        numbers = iter(state)
-        shoot, mismatch, tally = (unpack(kind, numbers) for kind in (Shoot, ModelMismatch, Tally))
-        legs = [unpack(Leg, numbers) for _ in range(self._legs)]
-        return shoot, mismatch, tally, legs, list(numbers)
+        points = np.moveaxis(targets_cm, (-2, -1), (0, 1))
+        targets = tuple(TargetState(has_ended=np.isnan(x) * 1.0) for x, _ in points)
+        places = tuple((x, y) for x, y in np.nan_to_num(points))
+        return Episode(shoots, mismatch, 0.0, places, targets, 0.0, self._law.initial_state(tip))
 
     def _step(self, state: list[Number], draws: list[Number]) -> tuple[list[Number], Number]:
-        model = self._model
-        shoot, mismatch, tally, legs, held = self._parts(state)
-        posture = model.curves.posture(shoot)
-        x, y = dynamics.tip(shoot, posture)
-        x, y = x + model.noise.tip_cm * draws[-2], y + model.noise.tip_cm * draws[-1]
-        tally, legs = _observed(tally, legs, x, y)
-        held, light = self._controller.decide(held, (x, y), _current(tally, legs))
-        felt = light + mismatch.late * (tally.last_light - light)
-        felt += mismatch.bow * felt * (1 - abs(felt))
-        shoot = live(model, shoot, posture, felt, self._step_min, draws)
-        shoot = shoot._replace(response_rate=shoot.response_rate * (1 + mismatch.quickening))
-        numbers = [*shoot, *mismatch, *tally._replace(last_light=light)]
-        return [*numbers, *(n for leg in legs for n in leg), *held], tally.index < tally.targets
-
-
-def _active(tally: Tally, place: int) -> Number:
-    return abs(tally.index - place) < 0.5
-
-
-def _current(tally: Tally, legs: list[Leg]) -> tuple[Number, Number]:
-    x = sum(_active(tally, place) * leg.x for place, leg in enumerate(legs))
-    return x, sum(_active(tally, place) * leg.y for place, leg in enumerate(legs))
-
-
-def _observed(tally: Tally, legs: list[Leg], x: Number, y: Number) -> tuple[Tally, list[Leg]]:
-    target_x, target_y = _current(tally, legs)
-    going = tally.index < tally.targets
-    reached = going * scores.reached(x, y, target_x, target_y)
-    ended = reached + going * scores.outgrown(y, target_y)
-    holding = going * (tally.holding + scores.in_line(x, target_x) > 0)
-    steps = tally.steps + going
-    legs = [
-        leg._replace(
-            reached_step=leg.reached_step + _active(tally, place) * (reached * steps),
-            end_x=leg.end_x + _active(tally, place) * (x - leg.end_x),
+        before: Episode = unflatten(self._like, iter(state))
+        plants = LanePlants(self._model, self._rig, before, draws)
+        steering = LaneSteering(self._law, before)
+        list(cycle(plants, steering))
+        after = before._replace(
+            shoot=plants.shoot,
+            last_pull=plants.last_pull,
+            targets=steering.targets,
+            steps=steering.steps,
+            controller=steering.controller,
         )
-        for place, leg in enumerate(legs)
-    ]
-    return tally._replace(
-        index=tally.index + ended,
-        steps=steps,
-        holding=holding - holding * ended,
-        held_steps=tally.held_steps + holding,
-        held_square_cm2=tally.held_square_cm2 + holding * (x - target_x) ** 2,
-    ), legs
+        return flatten(self._like, after), steering.goes_on
 
 
 def aligned(shape: tuple[int, ...]) -> Singles:
@@ -199,12 +195,14 @@ def arrivals(
     steps = max(round((rig.duration_h * 60 - start_min) / rig.step_min), 0) + 1
     table = noise_table(rng, steps, LANES)
     noises = [table[first : first + steps] for first in rng.integers(NOISE_STARTS, size=blocks)]
-    rollouts = Rollouts(model, in_batches(controller), rig.step_min, count)
+    if (law := controller.law()) is None:
+        raise ValueError("this controller cannot be compiled")
+    rollouts = Rollouts(model, law, rig, count)
     reached = []
     for some in np.array_split(targets_cm, min(-(-lists * blocks // BLOCKS_AT_ONCE), lists)):
         tiled = Shoot._make(np.tile(field, len(some)).reshape(-1, LANES) for field in shoots)
         each = np.repeat(some, blocks, axis=0)[:, None]
-        legs = rollouts.run(tiled, ModelMismatch(), each, noises * len(some)).legs
-        reached.append(np.stack([leg.reached_step for leg in legs], axis=-1))
+        targets = rollouts.run(tiled, ModelMismatch(), each, noises * len(some)).targets
+        reached.append(np.stack([t.is_reached * t.ended_at for t in targets], axis=-1))
     step = np.concatenate(reached).reshape(lists, -1, count)[:, :plants].astype(float)
     return np.where(step > 0, start_min + (step - 1) * rig.step_min, np.nan)

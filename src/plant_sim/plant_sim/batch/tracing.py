@@ -3,6 +3,7 @@
 The function is called once on `Traced` values, which note each operation. So the kernel runs the
 very lines that the node runs, small NumPy matrices included, and the zeros in those matrices cost
 nothing. It compiles in a fraction of a second with Numba's own back end, and needs no cache.
+Besides operators, a traced function may use `plant_model.arithmetic`. Anything else raises.
 """
 
 import ctypes
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 LANES = 32
 """Two of the widest registers, so that one works while the other waits on a result."""
 VECTOR = f"<{LANES} x float>"
+FUNCTIONS = ("sqrt", "fabs", "exp", "sin", "cos")
 Singles = NDArray[np.float32]
 
 Step = Callable[[list[Any], list[Any]], tuple[Sequence[Any], Any]]
@@ -34,12 +36,17 @@ class Traced:
             return NotImplemented
         return Traced(self._lines, f"{operation} {VECTOR} {_name(a)}, {_name(b)}")
 
-    def _call(self, function: str) -> "Traced":
+    def call(self, function: str) -> "Traced":
         return Traced(self._lines, f"call {VECTOR} @llvm.{function}({VECTOR} {self.name})")
 
     def _compare(self, test: str, other: Any) -> "Traced":
         truth = self._apply(f"fcmp {test}", self, other).name
         return Traced(self._lines, f"uitofp <{LANES} x i1> {truth} to {VECTOR}")
+
+    def choose(self, if_true: Any, if_false: Any) -> "Traced":
+        truth = self._apply("fcmp one", self, 0.0).name
+        choices = f"{VECTOR} {_name(if_true)}, {VECTOR} {_name(if_false)}"
+        return Traced(self._lines, f"select <{LANES} x i1> {truth}, {choices}")
 
     def clip(self, low: float, high: float) -> "Traced":
         value = self
@@ -70,13 +77,15 @@ class Traced:
         return self._apply("fdiv", other, self)
 
     def __pow__(self, power: float) -> Any:
-        return self._call("sqrt") if power == 0.5 else {2: self}[int(power)] * self
+        if isinstance(power, Traced) or power not in (0.5, 2):
+            raise TypeError("a traced value has only a square and a square root")
+        return self.call("sqrt") if power == 0.5 else self * self
 
     def __neg__(self) -> Any:
         return 0 - self
 
     def __abs__(self) -> "Traced":
-        return self._call("fabs")
+        return self.call("fabs")
 
     def __gt__(self, other: Any) -> "Traced":
         return self._compare("ogt", other)
@@ -89,6 +98,12 @@ class Traced:
 
     def __le__(self, other: Any) -> "Traced":
         return self._compare("ole", other)
+
+    def __eq__(self, other: Any) -> Any:
+        return self._compare("oeq", other)
+
+    def __ne__(self, other: Any) -> Any:
+        return self._compare("one", other)
 
     def __bool__(self) -> bool:
         raise TypeError("a traced function cannot branch")
@@ -142,9 +157,9 @@ def _program(step: Step, fields: int, inputs: int) -> str:
         if new is not old
     ]
     body = "\n".join([*(f"{name} = {text}" for text, name in lines.items()), *stores])
+    declared = "\n".join(f"declare {VECTOR} @llvm.{name}({VECTOR})" for name in FUNCTIONS)
     return f"""
-        declare {VECTOR} @llvm.sqrt({VECTOR})
-        declare {VECTOR} @llvm.fabs({VECTOR})
+        {declared}
         declare i1 @llvm.vector.reduce.or(<{LANES} x i1>)
         define i1 @step(ptr noalias %state, ptr noalias %row) noinline alignstack(64) {{
             {body}

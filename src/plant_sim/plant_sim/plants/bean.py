@@ -1,6 +1,7 @@
 """The virtual bean: a stand-in for a real plant that shares nothing with the fitted models."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,7 +18,7 @@ class Bean:
     def __init__(self, seed: int, rig: Rig | None = None, traits: Traits | None = None) -> None:
         rig = rig or Rig()
         self.traits = traits or draw_traits(seed)
-        self._lamp_names = rig.lamp_names
+        self._strengths = [(lamp.name, lamp.strength) for lamp in rig.lamps]
         self._lamps_cm = np.array([(lamp.x_cm, lamp.y_cm) for lamp in rig.lamps], float)
         self._rod, self._arcs = seedling(self.traits, len(rig.lamps))
         self._chance = Stream.BEAN_GROWTH.rng(seed)
@@ -41,12 +42,13 @@ class Bean:
         start = round(self._age_min)
         self._age_min += minutes
         chance = self._chance.standard_normal((round(self._age_min) - start, 2))
-        shares = np.array([lit.get(name, 0.0) for name in self._lamp_names], float)
+        shares = np.array([lit.get(name, 0.0) * strength for name, strength in self._strengths])
         self._arcs = advance(
             self._rod, self._arcs, self.traits, self._lamps_cm, shares, start, chance
         )
 
 
+@lru_cache(maxsize=64)
 def draw_traits(seed: int) -> Traits:
     """Draw from wide ranges until the plant can bend as far as the paper's beans did."""
     rng = Stream.BEAN_TRAITS.rng(seed)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plant_controller.controllers.predictive import light_of
 from plant_core.geometry import Floats, Point, Shares, as_point
+from plant_core.light import LightField
 from plant_core.random_streams import Stream
+from plant_core.rig import Rig
 from plant_model import dynamics
 from plant_model.arithmetic import Number
 from plant_model.dynamics import Posture, Shoot
@@ -65,8 +66,10 @@ def live(
 class MemoryPlant:
     """A seedling, or with a `belief` a plant that carries on from a run."""
 
-    def __init__(self, model: MemoryModel, seed: int, belief: Belief | None = None) -> None:
-        self._model = model
+    def __init__(
+        self, model: MemoryModel, seed: int, belief: Belief | None = None, rig: Rig | None = None
+    ) -> None:
+        self._model, self._light = model, LightField(rig or Rig.with_lamps(model.sides))
         self._rng = Stream.FITTED_PLANT.rng(seed)
         self._shoot = Shoot._make(v.item() for v in draw_shoots(model, self._rng, 1, belief))
         self._posture = model.curves.posture(self._shoot)
@@ -82,7 +85,7 @@ class MemoryPlant:
 
     def grow(self, lit: Shares, minutes: float) -> None:
         model = self._model
-        light, steps = light_of(lit, model.sides), max(round(minutes / 5), 1)
+        light, steps = self._light.pull(lit), max(round(minutes / 5), 1)
         for chances in self._rng.normal(size=(steps, CHANCES)).tolist() if minutes > 0 else ():
             self._shoot = live(model, self._shoot, self._posture, light, minutes / steps, chances)
             self._posture = model.curves.posture(self._shoot)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from plant_core.geometry import Floats, Point, Shares, as_point, resample_line
+from plant_core.light import LightField
 from plant_core.random_streams import Stream
 from plant_core.rig import Rig
 
@@ -21,7 +22,7 @@ class Reed:
 
     def __init__(self, seed: int, rig: Rig) -> None:
         self._rng = rng = Stream.REED.rng(seed)
-        self._sides = rig.sides
+        self._light = LightField(rig)
         self._hand_on_min, self._tiring = rng.uniform(6, 14), rng.uniform(0.1, 0.3)
         self._most_bend, self._bend_min = rng.uniform(0.15, 0.24), rng.uniform(90, 180)
         self._growth, self._length = rng.uniform(0.0035, 0.0048), rng.uniform(2.5, 3.5)
@@ -39,11 +40,11 @@ class Reed:
         return resample_line(self._joints())
 
     def grow(self, lit: Shares, minutes: float) -> None:
-        left, right = (lit.get(side, 0.0) for side in self._sides)
+        pull = self._light.pull(lit)
         step = self.SUBSTEP_MIN
         for jolt in self._rng.normal(size=round(minutes / step)).tolist():
-            self._tired += step * (right - left - self._tired) / 200
-            sensed = right - left - self._tiring * self._tired + 0.1 * jolt
+            self._tired += step * (pull - self._tired) / 200
+            sensed = pull - self._tiring * self._tired + 0.1 * jolt
             self._signal += step * np.diff(self._signal, append=sensed) / self._hand_on_min
             youth = np.exp(np.linspace(-self._length / 8, 0, self.JOINTS))
             wanted = self._most_bend * self._signal

@@ -4,30 +4,56 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from plant_core.errors import GrowboxError
+from plant_core.plug_ins import PLANTS, absolute_name, is_plug_in
 from plant_core.rig import Rig
+from plant_core.runs import Source
 from plant_model.model import Model, load_model
 from plant_sim.paper.tip_plant import TipPlant
 from plant_sim.plants.base import Plant
 from plant_sim.plants.fitted import MemoryPlant
+from plant_sim.plants.plug_in import UsersPlant
 from plant_sim.plants.reed import Reed
 from plant_sim.plants.vine import Vine
 
-BEAN = "bean"
-OTHERS: dict[str, Callable[..., Plant]] = {"vine": Vine, "reed": Reed}
-
 PlantMaker = Callable[[int], Plant]
+"""From a seed to a new plant."""
 
 
-def plant_maker(spec: str, rig: Rig) -> PlantMaker:
-    """Return a function from a seed to a new virtual plant, or to a plant of a model file."""
-    if spec == BEAN:
-        from plant_sim.plants.bean import Bean
+def _bean(seed: int, rig: Rig) -> Plant:
+    from plant_sim.plants.bean import Bean  # It brings Numba, which is slow to import.
 
-        return partial(Bean, rig=rig)
-    if spec in OTHERS:
-        return partial(OTHERS[spec], rig=rig)
-    return partial(plant_of, load_model(Path(spec), rig))
+    return Bean(seed, rig)
 
 
-def plant_of(model: Model, seed: int) -> Plant:
-    return MemoryPlant(model.memory, seed) if model.memory else TipPlant(model.tables, seed)
+BEAN = "bean"
+BUILT_IN: dict[str, Callable[..., Plant]] = {BEAN: _bean, "vine": Vine, "reed": Reed}
+
+
+def source_of(name: str) -> Source:
+    if name in BUILT_IN:
+        return "built_in"
+    return "plug_in" if is_plug_in(name, PLANTS) else "file"
+
+
+def plant_maker(name: str, rig: Rig, source: Source | None = None) -> PlantMaker:
+    """Give the `source` of a name that was stored, so that it cannot pass for code to run."""
+    source = source or source_of(name)
+    if source == "plug_in":
+        return partial(UsersPlant, absolute_name(name), rig=rig)
+    if rig.level_axes > 1:
+        raise GrowboxError(
+            f"{name} grows in a plane; give a rig with one camera, or your own plant"
+        )
+    if source == "built_in" and name in BUILT_IN:
+        return partial(BUILT_IN[name], rig=rig)
+    if source == "built_in" or not Path(name).exists():
+        choices = f"a model file, FILE.py:Class or one of {', '.join(BUILT_IN)}"
+        raise GrowboxError(f"{name} does not exist; give {choices}")
+    return partial(plant_of, load_model(Path(name), rig), rig=rig)
+
+
+def plant_of(model: Model, seed: int, rig: Rig | None = None) -> Plant:
+    return (
+        MemoryPlant(model.memory, seed, rig=rig) if model.memory else TipPlant(model.tables, seed)
+    )

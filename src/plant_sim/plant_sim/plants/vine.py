@@ -4,6 +4,7 @@ import math
 from collections import deque
 
 from plant_core.geometry import Point, Shares
+from plant_core.light import LightField
 from plant_core.random_streams import Stream
 from plant_core.rig import Rig
 
@@ -19,7 +20,7 @@ class Vine:
 
     def __init__(self, seed: int, rig: Rig) -> None:
         self._rng = rng = Stream.VINE.rng(seed)
-        self._sides = rig.sides
+        self._light = LightField(rig)
         self._pending = deque([0.0] * int(rng.integers(5, 30)))
         self._spring_min, self._damping = rng.uniform(40, 90), rng.uniform(0.6, 1.1)
         self._most_lean, self._habit_min = rng.uniform(0.5, 0.8), rng.uniform(2500, 5000)
@@ -34,9 +35,9 @@ class Vine:
         return self._length * math.sin(angle), self._length * math.cos(angle)
 
     def grow(self, lit: Shares, minutes: float) -> None:
-        left, right = (lit.get(side, 0.0) for side in self._sides)
+        pull = self._light.pull(lit)
         for jolt, slip in self._rng.normal(size=(round(minutes), 2)).tolist():
-            self._pending.append(math.tanh(1.2 * (right - left)) / math.tanh(1.2))
+            self._pending.append(math.tanh(1.2 * pull) / math.tanh(1.2))
             strain = self._habit + self._most_lean * self._pending.popleft() - self._lean
             drag = 2 * self._damping * self._spring_min * self._turning
             self._turning += (strain - drag) / self._spring_min**2 + 4e-5 * jolt

@@ -2,9 +2,6 @@
 
 import copy
 import logging
-import os
-import threading
-import time
 from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import BrokenExecutor
 from functools import partial
@@ -12,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from plant_core.errors import GrowboxError
-from plant_core.system.signals import ctrl_c_ignored
+from plant_core.system.parallel import cores, in_parallel
 
 log = logging.getLogger("growbox")
 
@@ -26,18 +23,11 @@ Results = Generator[tuple[Path, str]]
 
 def run_locally(jobs: Jobs, shared: object, workers: int | None) -> Results:
     """Yield the results as they come. Jobs that a dead worker took with it are run again."""
-    from joblib import Parallel, cpu_count, delayed, parallel_config
-
     left, failures = dict(jobs), 0
-    # On Windows a worker's parent may be a launcher, and stays its parent for good.
-    watch = partial(_end_with_parent, os.getpid()) if os.name == "posix" else None
     while left:
-        count = min(workers or cpu_count(), len(left))
-        with parallel_config("loky", inner_max_num_threads=1, initializer=watch):
-            pool = Parallel(count, batch_size=1, max_nbytes=None, return_as="generator_unordered")
         try:
-            with ctrl_c_ignored():
-                results = pool([delayed(_run)(*job, shared) for job in left.items()])
+            work = [partial(_run, *job, shared) for job in left.items()]
+            results = in_parallel(work, min(workers or cores(), len(left)), in_order=False)
             for path, text in results:
                 del left[path]
                 failures = 0
@@ -82,14 +72,3 @@ def run_on_cluster(jobs: Jobs, shared: object, scheduler: str) -> Results:
 
 def _run(path: Path, job: Callable[[Any], str], shared: object) -> tuple[Path, str]:
     return path, job(shared)
-
-
-def _end_with_parent(parent: int) -> None:
-    """A killed parent cannot stop its workers, so each keeps watch."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
