@@ -3,7 +3,7 @@
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Point
 from plant_core.rig import Rig
-from plant_detector.apex import ApexDetector
+from plant_detector.apex.detector import ApexDetector
 from plant_detector.backgrounds import Backgrounds, read_backgrounds
 from plant_detector.detection import Detection, Detector
 from plant_detector.paper import PaperDetector

@@ -11,7 +11,7 @@ from plant_core.geometry import View, resample_line
 from plant_core.io.images import Picture
 from plant_core.rig import Rig
 from plant_detector import make_detector
-from plant_detector.rod import ALONG, ending_at, length_of, rod_along
+from plant_detector.apex.centre_line import ALONG, ending_at, length_of, rod_along
 from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
 

@@ -5,8 +5,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from plant_core.io.images import Image
-from plant_detector.rod import SEGMENTS, Points, end_heading, length_of
-from plant_detector.shoot_map import ShootMap
+from plant_detector.apex.centre_line import SEGMENTS, Points, end_heading, length_of
+from plant_detector.apex.response_map import ShootMap
 
 RADIUS = 8
 """Of a view of the head, in its own cells."""

@@ -6,10 +6,8 @@ import cv2
 import numpy as np
 
 from plant_core.io.images import Picture
-from plant_detector.clutter import Clutter
-from plant_detector.ends import correction, end_of, runs_on
-from plant_detector.head import Head
-from plant_detector.rod import (
+from plant_detector.apex.candidates import retraced
+from plant_detector.apex.centre_line import (
     ALONG,
     MIDDLES,
     Points,
@@ -19,8 +17,10 @@ from plant_detector.rod import (
     headings,
     length_of,
 )
-from plant_detector.seeking import retraced
-from plant_detector.shoot_map import COLOURS, PINNED, Look, ShootMap, patch_round
+from plant_detector.apex.clutter import Clutter
+from plant_detector.apex.ends import correction, end_of, runs_on
+from plant_detector.apex.head import Head
+from plant_detector.apex.response_map import COLOURS, PINNED, Look, ShootMap, patch_round
 
 SUPPORT = ALONG / ALONG.sum()
 """Leaves and pots hide the base, so the upper stem says most about a rod."""

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from plant_core.io.images import Image, Picture
-from plant_detector.rod import Points, length_of
+from plant_detector.apex.centre_line import Points, length_of
 
 SIDE = 200
 DARK_RANGE = 4

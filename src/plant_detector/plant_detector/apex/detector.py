@@ -5,13 +5,13 @@ import numpy as np
 from plant_core.geometry import Point, as_point, resample_line
 from plant_core.io.images import Picture
 from plant_core.tracks import OK
-from plant_detector import seeking
+from plant_detector.apex import candidates
+from plant_detector.apex.camera_shift import Glance, Scene, glance_at
+from plant_detector.apex.candidates import Find
+from plant_detector.apex.centre_line import end_heading, length_of, rod_along
+from plant_detector.apex.tracker import Shoot
 from plant_detector.backgrounds import Backgrounds, backgrounds_for
 from plant_detector.detection import DARK, DOUBTFUL, NO_PLANT, OUT_OF_VIEW, Detection, Detector
-from plant_detector.rod import end_heading, length_of, rod_along
-from plant_detector.scene import Glance, Scene, glance_at
-from plant_detector.seeking import Find
-from plant_detector.shoot import Shoot
 
 SHORTEST_PX = 4.0
 FAMILIAR = 0.2
@@ -94,10 +94,10 @@ class ApexDetector(Detector):
         return None
 
     def _seek(self, picture: Picture, lamp: str, shift: complex = 0) -> Find | None:
-        find = seeking.from_base(picture, self._base + shift)
+        find = candidates.from_base(picture, self._base + shift)
         if find and self._backgrounds:
             empty = backgrounds_for(self._backgrounds, lamp, picture)[0]
-            if seeking.contrast_in(empty, find) > 0.5 * seeking.contrast_in(picture, find):
+            if candidates.contrast_in(empty, find) > 0.5 * candidates.contrast_in(picture, find):
                 return None
         return find
 
@@ -109,12 +109,12 @@ class ApexDetector(Detector):
             least, most = (share * abs(tip - self._base) for share in LENGTH_AFTER_GROWTH)
             if least < length_of(grown.rod) < most:
                 return self._start(grown, picture, glance)
-        find = seeking.between(picture, self._base, tip)
-        if not seeking.reaches_its_end(picture, find):  # The plant may have moved on, or gone.
+        find = candidates.between(picture, self._base, tip)
+        if not candidates.reaches_its_end(picture, find):  # The plant may have moved on, or gone.
             traced = None if self._vouched else self._seek(picture, lamp)
             if traced and length_of(traced.rod) > 0.7 * abs(tip - self._base):
                 return self._start(traced, picture, glance)
-            if seeking.contrast_in(picture, find) < seeking.LEAST_CONTRAST / 2:
+            if candidates.contrast_in(picture, find) < candidates.LEAST_CONTRAST / 2:
                 self._given = tip
                 return Detection(NO_PLANT)
         return self._start(find, picture, glance, traced=False)

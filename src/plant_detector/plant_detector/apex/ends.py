@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plant_detector.rod import (
+from plant_detector.apex.centre_line import (
     SEGMENTS,
     Points,
     end_heading,
@@ -13,7 +13,7 @@ from plant_detector.rod import (
     length_of,
     points_at,
 )
-from plant_detector.shoot_map import ACROSS, ShootMap
+from plant_detector.apex.response_map import ACROSS, ShootMap
 
 LANES = np.array([[-0.3], [0], [0.3], [-1.2], [1.2]])
 """In stem widths from the middle: three on the stem, and two beside it."""

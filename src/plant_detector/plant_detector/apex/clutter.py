@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from plant_core.io.images import Image
-from plant_detector.rod import Points, length_of
-from plant_detector.shoot_map import Patch, ShootMap
+from plant_detector.apex.centre_line import Points, length_of
+from plant_detector.apex.response_map import Patch, ShootMap
 
 GAIN_PER_FRAME = 0.15
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from plant_core.io.images import Image, Picture
-from plant_detector.rod import Points, headings, length_of, rod_along, smooth_through
+from plant_detector.apex.centre_line import Points, headings, length_of, rod_along, smooth_through
 
 COLOURS = np.array([[1 / 3] * 3, [-1 / 3] * 3, [-0.7, 1.0, -0.3]])
 """Mixes of blue, green and red to try on a stem of unknown colour: paler, darker, greener."""

@@ -7,9 +7,17 @@ import cv2
 import numpy as np
 
 from plant_core.io.images import Image, Picture
-from plant_detector.ends import completed
-from plant_detector.rod import ALONG, MIDDLES, Points, bent, length_of, rod_along
-from plant_detector.shoot_map import COLOURS, PINNED, STEM_CELLS, Look, Patch, ShootMap, patch_round
+from plant_detector.apex.centre_line import ALONG, MIDDLES, Points, bent, length_of, rod_along
+from plant_detector.apex.ends import completed
+from plant_detector.apex.response_map import (
+    COLOURS,
+    PINNED,
+    STEM_CELLS,
+    Look,
+    Patch,
+    ShootMap,
+    patch_round,
+)
 
 BEAM = 40
 TURNS = np.linspace(-0.24, 0.24, 5)

@@ -1,0 +1,1 @@
+"""The default detector: it tracks the stem as a centre line, and the head by templates."""
