@@ -3,9 +3,8 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from plant_core.geometry import Floats, Point, View, as_point
+from plant_core.geometry import Floats, Point
 from plant_core.io.images import Image, Picture, UnreadableError
-from plant_core.tracks import TrackRow
 
 NO_PLANT = "no_plant"
 DOUBTFUL = "doubtful"
@@ -21,18 +20,6 @@ class Detection:
     status: str
     tip_px: Point | None = None
     stem_px: Floats | None = None
-
-    def row(self, frame: int, time_min: float | None, lamp: str, view: View | None) -> TrackRow:
-        tip_cm = stem_cm = None
-        if view and self.stem_px is not None:
-            # The base as seen now, so that a bumped camera does not move the plant.
-            view = View(as_point(self.stem_px[0]), view.px_per_cm)
-            stem_cm = view.to_cm(self.stem_px)
-        if view and self.tip_px:
-            tip_cm = as_point(view.to_cm(self.tip_px))
-        return TrackRow(
-            frame, time_min, lamp, self.status, self.tip_px, tip_cm, self.stem_px, stem_cm
-        )
 
 
 class Detector(ABC):

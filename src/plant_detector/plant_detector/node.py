@@ -16,6 +16,7 @@ from plant_core.ros.sender import SightingPublisher
 from plant_core.tracks import TrackRow
 from plant_detector import detector_for
 from plant_detector.detection import UNREADABLE
+from plant_detector.locate import locate
 from plant_detector.overlay import draw_overlay
 
 STALE_TIP_NS = 30 * 60 * 10**9
@@ -85,7 +86,7 @@ class DetectorNode(GrowboxNode):
             if stamp_ns - self._tip_seen_ns > STALE_TIP_NS:
                 self._detector.expect_growth()
         detection = self._detector.detect_jpeg(jpeg, self._lamp)
-        row = detection.row(self._frame, None, self._lamp, self.rig.view)
+        row = locate(detection, self.rig.view, self._frame, lamp=self._lamp)
         self._frame += 1
         self.readings["status"] = row.status
         if row.status == UNREADABLE:

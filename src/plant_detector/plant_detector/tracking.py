@@ -7,6 +7,7 @@ from plant_core.io.images import Frame
 from plant_core.io.lamp_logs import LampLog
 from plant_core.tracks import TrackRow
 from plant_detector.detection import Detector
+from plant_detector.locate import locate
 
 
 def track_frames(
@@ -21,4 +22,5 @@ def track_frames(
         if corrections and index in corrections:
             detector.restart(corrections[index])
         lamp = lamps.lamp_at(index, frame.time_min, frame.taken) if lamps else ""
-        yield frame, detector.detect(frame.picture, lamp).row(index, frame.time_min, lamp, view)
+        detection = detector.detect(frame.picture, lamp)
+        yield frame, locate(detection, view, index, frame.time_min, lamp)

@@ -12,6 +12,7 @@ from plant_core.io.images import Picture
 from plant_core.rig import Rig
 from plant_detector import make_detector
 from plant_detector.apex.centre_line import ALONG, ending_at, length_of, rod_along
+from plant_detector.locate import locate
 from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
 
@@ -116,7 +117,7 @@ def test_a_bumped_camera_does_not_move_the_plant_in_centimetres():
     detector = following()
     for image, stem in grown()[110:114]:
         found = detector.detect(np.roll(image, (-12, 25), (0, 1)))
-        tip_cm = found.row(0, 0.0, "", View(ANCHOR, 17)).tip_cm
+        tip_cm = locate(found, View(ANCHOR, 17)).tip_cm
         assert error_px(found, stem + np.array([25, -12])) < 3
         assert math.dist(tip_cm, RIG.view.to_cm(stem[-1])) < 0.2
 
