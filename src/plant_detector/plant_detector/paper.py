@@ -11,13 +11,16 @@ from plant_core.tracks import OK
 from plant_detector.backgrounds import Backgrounds, backgrounds_for
 from plant_detector.detection import NO_PLANT, UNREADABLE, Detection, Detector
 
-THRESHOLD = 0.2 * 255
-SAMPLED_WIDTH = 2592 // 8
-PLANT_FREE_SPAN = 21
+GREEN_THRESHOLD_LEVELS = 0.2 * 255
+WIDTH_SAMPLES = 2592 // 8
+BACKGROUND_MEDIAN_SAMPLES = 21
 """A median this many samples wide wipes out a shoot and keeps the light on the backdrop."""
-WINDOW_MARGIN = 0.4
+WINDOW_MARGIN_LENGTHS = 0.4
 """Of the shoot's length."""
-LEAST_MARGIN = 8.0
+MIN_WINDOW_MARGIN_SAMPLES = 8.0
+COLUMN_HALF_WIDTH_SAMPLES = 16.0
+COLUMN_MAX_GAP_SAMPLES = 16.0
+"""With no last tip, the window is a column above the base, up to the first wider gap."""
 
 
 class PaperDetector(Detector):
@@ -40,10 +43,12 @@ class PaperDetector(Detector):
         self._size = self._size or picture.size
         if picture.size != self._size:
             return Detection(UNREADABLE)
-        reduction = picture.reduction_for(SAMPLED_WIDTH)
+        reduction = picture.reduction_for(WIDTH_SAMPLES)
         green = picture.image(reduction)[..., 1]
         low, high = self._range(picture, reduction, lamp)
-        rows, columns = np.nonzero((green < low - THRESHOLD) | (green > high + THRESHOLD))
+        rows, columns = np.nonzero(
+            (green < low - GREEN_THRESHOLD_LEVELS) | (green > high + GREEN_THRESHOLD_LEVELS)
+        )
         plant = (np.column_stack([columns, rows]) + 0.5) * reduction - 0.5
         plant = plant[self._in_window(plant, reduction)]
         if not len(plant):
@@ -60,7 +65,7 @@ class PaperDetector(Detector):
         """Return each pixel's least and greatest green under a lamp (eq. 1)."""
         if not self._backgrounds:
             green = cv2.extractChannel(picture.image(reduction), 1)
-            greens = [cv2.medianBlur(green, PLANT_FREE_SPAN), *self._ranges.get(lamp, ())]
+            greens = [cv2.medianBlur(green, BACKGROUND_MEDIAN_SAMPLES), *self._ranges.get(lamp, ())]
         elif lamp not in self._ranges:
             photos = backgrounds_for(self._backgrounds, lamp, picture)
             greens = [photo.image(reduction)[..., 1] for photo in photos]
@@ -72,11 +77,16 @@ class PaperDetector(Detector):
     def _in_window(self, points: Floats, reduction: int) -> Image:
         if self._tip is None:  # A column above the base.
             offset = points - self._anchor
-            inside = (np.abs(offset[:, 0]) <= 2 * LEAST_MARGIN * reduction) & (offset[:, 1] < 0)
+            inside = (np.abs(offset[:, 0]) <= COLUMN_HALF_WIDTH_SAMPLES * reduction) & (
+                offset[:, 1] < 0
+            )
             rows = np.unique(-offset[inside, 1])
-            gaps = np.diff(rows, prepend=0) > 2 * LEAST_MARGIN * reduction
+            gaps = np.diff(rows, prepend=0) > COLUMN_MAX_GAP_SAMPLES * reduction
             return np.asarray(inside & (-offset[:, 1] < rows[gaps].min(initial=math.inf)))
-        margin = max(WINDOW_MARGIN * math.dist(self._tip, self._anchor), LEAST_MARGIN * reduction)
+        margin = max(
+            WINDOW_MARGIN_LENGTHS * math.dist(self._tip, self._anchor),
+            MIN_WINDOW_MARGIN_SAMPLES * reduction,
+        )
         low = np.minimum(self._anchor, self._tip) - margin
         high = max(self._anchor[0], self._tip[0]) + margin, max(self._anchor[1], self._tip[1])
         return np.asarray(((points >= low) & (points <= high)).all(axis=1))
