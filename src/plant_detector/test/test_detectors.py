@@ -11,7 +11,7 @@ from plant_core.geometry import View, resample_line
 from plant_core.io.images import Picture
 from plant_core.rig import Rig
 from plant_detector import make_detector
-from plant_detector.apex.centre_line import ALONG, ending_at, length_of, rod_along
+from plant_detector.apex.centre_line import ALONG, ending_at, length_of, resampled
 from plant_detector.locate import locate
 from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
@@ -161,8 +161,8 @@ def test_any_pictures_and_points_give_a_finite_tip_or_none(seed, method):
 
 
 @given(st.floats(-3, 3), st.floats(5, 900), st.complex_numbers(max_magnitude=0.3))
-def test_a_rod_reaches_a_new_tip_and_keeps_its_base(curl, length, move):
-    rod = rod_along(np.exp(1j * curl * ALONG).cumsum(), length)
-    moved = ending_at(rod, rod[-1] + move * length)
-    assert length_of(rod) == pytest.approx(length, rel=0.02)
-    assert (moved[0], moved[-1]) == pytest.approx((rod[0], rod[-1] + move * length))
+def test_a_centre_line_reaches_a_new_tip_and_keeps_its_base(curl, length, move):
+    line = resampled(np.exp(1j * curl * ALONG).cumsum(), length)
+    moved = ending_at(line, line[-1] + move * length)
+    assert length_of(line) == pytest.approx(length, rel=0.02)
+    assert (moved[0], moved[-1]) == pytest.approx((line[0], line[-1] + move * length))

@@ -7,44 +7,58 @@ import cv2
 import numpy as np
 
 from plant_core.io.images import Image, Picture
-from plant_detector.apex.centre_line import ALONG, MIDDLES, Points, bent, length_of, rod_along
-from plant_detector.apex.ends import completed
-from plant_detector.apex.response_map import (
-    COLOURS,
-    PINNED,
-    STEM_CELLS,
-    Look,
-    Patch,
-    ShootMap,
-    patch_round,
-)
+from plant_detector.apex.appearance import COLOURS, Appearance, best_colour, stem_width
+from plant_detector.apex.centre_line import ALONG, MIDDLES, TIP_CURL, Points, bent, resampled
+from plant_detector.apex.ends import extended_to_end
+from plant_detector.apex.patch import STEM_WIDTH_CELLS, Patch, patch_round
+from plant_detector.apex.response_map import PINNED_WEIGHT, SHOOT_RESPONSE, ResponseMap
+from plant_detector.apex.ridges import MAX_PATH_POINTS, ridge_height, trace_ridge
 
-BEAM = 40
-TURNS = np.linspace(-0.24, 0.24, 5)
-"""Radians that a traced stem may turn for each of its widths."""
-LEAN_COST = 0.8
-"""A shoot more likely leaves the soil upward than sideways."""
-LONGEST_TRACE = 150
-"""In stem widths."""
-LEAST_CONTRAST = 6.0
-"""In grey levels."""
-LEAST_MERIT = 2.5
+MIN_CONTRAST_LEVELS = 6.0
+BLUR_KERNEL_CELLS, BLUR_SIGMA_CELLS = (5, 5), 0.9
+LOCAL_MEAN_KERNEL_CELLS = (9, 9)
+TEXTURE_FLOOR_LEVELS = 0.5
+
+# Arcs between a base and a tip.
+ARC_COUNT, ARC_SEED = 900, 0
+ARC_SIGMAS_RAD = (1.3, 1.1, 0.25)
+"""Of an even bend, a curl at the tip, and a wave."""
+MAX_ARC_SIGMA_SCALE = 1.4
+MIN_ARC_CHORD_LENGTHS = 0.3
+ARC_CHORDS_WIDTHS = (7, 12, 20, 36, 64)
+MIN_ARC_WIDTH_PX = 1.5
+ARC_MARGIN_WIDTHS = 3
+ARC_WIDTH_PENALTY_EXPONENT = 0.2
+"""Or a whole rosette would pass for one broad stem."""
+
+# Traces from a base alone.
+FRAME_SIDES_WIDTHS = (50, 100, 200, 400)
+MIN_TRACE_WIDTH_PX = 2.0
+CLEAR_TEXTURE_RATIO = 4
+MIN_TRACE_SCORE = 2.5
+TRACE_WIDTH_BONUS_EXPONENT = 0.4
+"""A broad stem takes fewer steps, and so gathers less score."""
+
+REFINEMENT_PASSES = 3
+MIN_REFINED_WIDTH_RATIO, MAX_REFINED_WIDTH_RATIO = 0.6, 1.3
+END_POINTS = 6
+END_SECTION_RADIUS_WIDTHS = 0.5
 
 
 @dataclass(frozen=True)
-class Find:
-    rod: Points
-    look: Look
-    merit: float
+class Candidate:
+    line: Points
+    appearance: Appearance
+    score: float
 
 
 def _arcs() -> Points:
     """Return curves from 0 to 1 of every likely shape, from straight to nearly a full curl."""
-    modes = np.array([MIDDLES, MIDDLES**4, np.cos(2 * np.pi * MIDDLES)])
-    amounts = np.random.default_rng(0).normal(size=(900, 3)) * (1.3, 1.1, 0.25)
-    amounts *= np.linspace(0, 1.4, len(amounts))[:, None]
+    modes = np.array([MIDDLES, TIP_CURL, np.cos(2 * np.pi * MIDDLES)])
+    amounts = np.random.default_rng(ARC_SEED).normal(size=(ARC_COUNT, len(modes))) * ARC_SIGMAS_RAD
+    amounts *= np.linspace(0, MAX_ARC_SIGMA_SCALE, len(amounts))[:, None]
     curves = bent(ALONG, np.exp(1j * amounts @ modes))
-    curves = curves[np.abs(curves[:, -1]) > 0.3]
+    curves = curves[np.abs(curves[:, -1]) > MIN_ARC_CHORD_LENGTHS]
     return np.asarray(curves / curves[:, -1:])
 
 
@@ -52,128 +66,78 @@ ARCS = _arcs()
 ARC_LENGTHS = np.abs(np.diff(ARCS)).sum(axis=1)
 
 
-def between(picture: Picture, base: complex, tip: complex) -> Find:
+def between(picture: Picture, base: complex, tip: complex) -> Candidate:
     """Return the likeliest stem that joins two points."""
-    span = abs(tip - base)
-    rods = base + (tip - base) * ARCS
-    aside = 1j * np.gradient(rods, axis=1)
+    chord = abs(tip - base)
+    lines = base + (tip - base) * ARCS
+    aside = 1j * np.gradient(lines, axis=1)
     aside /= np.abs(aside)
-    finds = []
-    for width in sorted({max(1.5, span / n) for n in (7, 12, 20, 36, 64)}):
-        patch = Patch(picture, np.array([base, tip]), span + 3 * width, width / STEM_CELLS)
-        for colour, channel, clutter in _channels(patch):
-            ridge = _ridge(patch, channel, rods, aside * width)
-            merits = np.sqrt(np.maximum(ridge, 0) / clutter).mean(axis=1) / ARC_LENGTHS
-            merits /= width**0.2  # Or a whole rosette would pass for one broad stem.
-            finds.append(Find(rods[merits.argmax()], Look(colour, width), float(merits.max())))
-    return _measured(picture, max(finds, key=lambda find: find.merit), base, PINNED)
+    found = []
+    for width in sorted({max(MIN_ARC_WIDTH_PX, chord / n) for n in ARC_CHORDS_WIDTHS}):
+        margin = chord + ARC_MARGIN_WIDTHS * width
+        patch = Patch(picture, np.array([base, tip]), margin, width / STEM_WIDTH_CELLS)
+        for colour, channel, texture in _channels(patch):
+            ridge = ridge_height(patch, channel, lines, aside * width)
+            scores = np.sqrt(np.maximum(ridge, 0) / texture).mean(axis=1) / ARC_LENGTHS
+            scores /= width**ARC_WIDTH_PENALTY_EXPONENT
+            line = lines[scores.argmax()]
+            found.append(Candidate(line, Appearance(colour, width), float(scores.max())))
+    return _refined(picture, max(found, key=lambda each: each.score), base, PINNED_WEIGHT)
 
 
-def from_base(picture: Picture, base: complex) -> Find | None:
+def from_base(picture: Picture, base: complex) -> Candidate | None:
     """Return the clearest stem that starts at a point, up to where it stops being one."""
-    finds = []
-    for width in sorted({max(2.0, max(picture.size) / n) for n in (50, 100, 200, 400)}):
-        patch = Patch(picture, np.array([base]), LONGEST_TRACE * width, width / STEM_CELLS)
-        for colour, channel, clutter in _channels(patch):
-            line, merit = _trace(patch, channel, base, width, max(4 * clutter, LEAST_CONTRAST))
-            if merit >= LEAST_MERIT:
-                # A broad stem takes fewer steps, and so gathers less merit.
-                finds.append(Find(rod_along(line), Look(colour, width), merit * width**0.4))
-    if not finds:
+    found, side = [], max(picture.size)
+    for width in sorted({max(MIN_TRACE_WIDTH_PX, side / n) for n in FRAME_SIDES_WIDTHS}):
+        patch = Patch(picture, np.array([base]), MAX_PATH_POINTS * width, width / STEM_WIDTH_CELLS)
+        for colour, channel, texture in _channels(patch):
+            clear_contrast = max(CLEAR_TEXTURE_RATIO * texture, MIN_CONTRAST_LEVELS)
+            path, score = trace_ridge(patch, channel, base, width, clear_contrast)
+            if score >= MIN_TRACE_SCORE:
+                score *= width**TRACE_WIDTH_BONUS_EXPONENT
+                found.append(Candidate(resampled(path), Appearance(colour, width), score))
+    if not found:
         return None
-    find = _measured(picture, max(finds, key=lambda find: find.merit), base, tip_weight=0)
-    shoot = _map_of(picture, find)
-    clear = shoot.contrast_on(find.rod) >= LEAST_CONTRAST
-    return replace(find, rod=completed(shoot, find.rod)) if clear else None
+    best = _refined(picture, max(found, key=lambda each: each.score), base, tip_weight=0)
+    response = _response_to(picture, best)
+    clear = response.contrast_on(best.line) >= MIN_CONTRAST_LEVELS
+    return replace(best, line=extended_to_end(response, best.line)) if clear else None
 
 
-def retraced(shoot: ShootMap, base: complex, length: float) -> Points:
-    """Return rods along a stem of known look: one of the known length, and one to its end."""
-    line, _ = _trace(shoot.patch, shoot.solid, base, shoot.look.width, clear=0.25)
-    if len(line) < 4 or length_of(line) < 0.8 * length:
-        return np.empty((0, len(ALONG)), complex)
-    return np.array([rod_along(line, length), rod_along(line, min(length_of(line), 1.3 * length))])
+def contrast_in(picture: Picture, candidate: Candidate) -> float:
+    return _response_to(picture, candidate).contrast_on(candidate.line)
 
 
-def contrast_in(picture: Picture, find: Find) -> float:
-    return _map_of(picture, find).contrast_on(find.rod)
+def reaches_its_end(picture: Picture, candidate: Candidate) -> bool:
+    """Tell whether there is a shoot along most of a candidate's last quarter."""
+    response, line = _response_to(picture, candidate), candidate.line
+    radius = END_SECTION_RADIUS_WIDTHS * response.width
+    sections = response.patch.cross_sections(response.shoot, line[-END_POINTS:], radius)
+    on_shoot = sections.max(axis=1).mean() > SHOOT_RESPONSE
+    return on_shoot and response.contrast_on(line) >= MIN_CONTRAST_LEVELS
 
 
-def reaches_its_end(picture: Picture, find: Find) -> bool:
-    """Tell whether there is a shoot along most of a rod's last quarter."""
-    shoot = _map_of(picture, find)
-    sections = shoot.patch.cross_sections(shoot.solid, find.rod[-6:], 0.5 * find.look.width)
-    return sections.max(axis=1).mean() > 0.5 and shoot.contrast_on(find.rod) >= LEAST_CONTRAST
-
-
-def _map_of(picture: Picture, find: Find) -> ShootMap:
-    return ShootMap(patch_round(picture, find.rod, find.look.width), find.look, find.rod)
+def _response_to(picture: Picture, candidate: Candidate) -> ResponseMap:
+    line, appearance = candidate.line, candidate.appearance
+    return ResponseMap(patch_round(picture, line, appearance.width), appearance, line)
 
 
 def _channels(patch: Patch) -> Iterator[tuple[Points, Image, float]]:
-    """Yield each colour worth trying, its channel, and the usual contrast of detail in it."""
+    """Yield each colour worth trying, its channel, and the usual contrast of texture in it."""
     for colour in COLOURS:
-        channel = cv2.GaussianBlur(patch.channel(colour), (5, 5), 0.9)
-        clutter = float(np.abs(channel - cv2.blur(channel, (9, 9))).mean())
-        yield colour, channel, clutter + 0.5
+        channel = cv2.GaussianBlur(patch.channel(colour), BLUR_KERNEL_CELLS, BLUR_SIGMA_CELLS)
+        texture = float(np.abs(channel - cv2.blur(channel, LOCAL_MEAN_KERNEL_CELLS)).mean())
+        yield colour, channel, texture + TEXTURE_FLOOR_LEVELS
 
 
-def _ridge(patch: Patch, channel: Image, points: Points, aside: Points) -> Image:
-    """Return how far points stand above both sides, which an edge does not."""
-    places = np.array([points, points + aside, points - aside])
-    middle, left, right = patch.read(channel, places, cv2.BORDER_REPLICATE)
-    return np.asarray(middle - np.maximum(left, right))
-
-
-def _trace(
-    patch: Patch, channel: Image, base: complex, width: float, clear: float
-) -> tuple[Points, float]:
-    """Follow the best few lines out from the base, a stem's width at a time (a beam search)."""
-
-    def worth(points: Points, aside: Points) -> Image:
-        ridge = np.maximum(_ridge(patch, channel, points, aside), 0)
-        return np.asarray(2 * ridge / (ridge + 2 * clear) - 0.6)
-
-    leans, starts = (grid.ravel() for grid in np.meshgrid(np.linspace(-2, 2, 21), (-1, 0, 1)))
-    heading = -1j * np.exp(1j * leans)
-    lines = (base + 0.7j * width * starts * heading)[:, None]
-    merits = -LEAN_COST * leans**2 - 0.3 * starts**2
-    line, best = lines[0], 0.0
-    while lines.shape[1] < LONGEST_TRACE and merits.max() > best - 4:
-        turned = heading[:, None] * np.exp(1j * TURNS)
-        ahead = lines[:, -1:] + width * turned
-        # A bud, or a leaf in front of the stem, is a wider ridge, and worth less.
-        thin, wide = worth(np.array([ahead, ahead]), np.array([turned, 3 * turned]) * 1j * width)
-        gains = np.maximum(thin, np.minimum(wide, 0.15)) - 6 * TURNS**2
-        totals = (merits[:, None] + np.where(patch.holds(ahead), gains, -2)).ravel()
-        kept = np.argsort(-totals)[:BEAM]
-        lines = np.column_stack([lines[kept // len(TURNS)], ahead.ravel()[kept]])
-        heading, merits = turned.ravel()[kept], totals[kept]
-        if merits[0] > best:
-            line, best = lines[0], float(merits[0])
-    line = _before_kink(line)
-    if len(line) < 4:
-        return line, 0.0
-    worths = worth(line[1:], 1j * np.diff(line))
-    rooted = np.median(worths[:5]) > 0  # Or else it is the pot's rim, reached across bare soil.
-    lean = np.angle(1j * (line[3] - line[0]))
-    return line, float(np.maximum(worths, -0.1).sum() - LEAN_COST * lean**2) if rooted else 0.0
-
-
-def _before_kink(line: Points) -> Points:
-    """A stem bends gradually, so a sharp turn is the start of a leaf or the top of a hook."""
-    turns = np.abs(np.angle((line[6:] - line[3:-3]) / (line[3:-3] - line[:-6])))
-    sharp = np.flatnonzero(turns > 0.5)
-    return line[: 4 + sharp[0] + turns[sharp[0] :][:3].argmax()] if len(sharp) else line
-
-
-def _measured(picture: Picture, find: Find, base: complex, tip_weight: float) -> Find:
-    """Settle a rough find on the stem, and measure the stem's own colour and width."""
-    rod, look = find.rod, find.look
-    for _ in range(3):
-        patch = patch_round(picture, rod, look.width)
-        rod = ShootMap(patch, look, rod).centred(rod, base, tip_weight)
-        colour = patch.best_colour(rod, look.width)
-        ratio = patch.stem_width(colour, rod, look.width) / find.look.width
-        look = Look(colour, find.look.width * min(max(ratio, 0.6), 1.3))
-    return Find(rod, look, find.merit)
+def _refined(picture: Picture, rough: Candidate, base: complex, tip_weight: float) -> Candidate:
+    """Settle a rough candidate on the stem, and measure the stem's own colour and width."""
+    line, appearance = rough.line, rough.appearance
+    for _ in range(REFINEMENT_PASSES):
+        patch = patch_round(picture, line, appearance.width)
+        line = ResponseMap(patch, appearance, line).centred(line, base, tip_weight)
+        colour = best_colour(patch, line, appearance.width)
+        ratio = stem_width(patch, colour, line, appearance.width) / rough.appearance.width
+        ratio = min(max(ratio, MIN_REFINED_WIDTH_RATIO), MAX_REFINED_WIDTH_RATIO)
+        appearance = Appearance(colour, rough.appearance.width * ratio)
+    return Candidate(line, appearance, rough.score)

@@ -5,26 +5,30 @@ import numpy as np
 
 from plant_core.io.images import Image
 from plant_detector.apex.centre_line import Points, length_of
-from plant_detector.apex.response_map import Patch, ShootMap
+from plant_detector.apex.patch import Patch
+from plant_detector.apex.response_map import ResponseMap
 
-GAIN_PER_FRAME = 0.15
+RISE_PER_FRAME_RESPONSE = 0.15
+STEM_MASK_WIDTHS, STEM_MASK_LENGTHS = 4, 0.08
+HEAD_MASK_RADIUS_WIDTHS, HEAD_MASK_RADIUS_LENGTHS = 4, 0.2
 
 
-class Clutter:
+class ClutterMap:
     """Builds up wherever the shoot is not, and is forgotten as soon as the thing has gone."""
 
-    def __init__(self, shoot: ShootMap) -> None:
-        self._layer: Image = np.zeros_like(shoot.solid)
-        self._patch = shoot.patch
+    def __init__(self, response: ResponseMap) -> None:
+        self._layer: Image = np.zeros_like(response.shoot)
+        self._patch = response.patch
 
     def on(self, patch: Patch, shift: complex) -> Image:
-        return patch.carried(self._layer, self._patch, shift)
+        return patch.warped(self._layer, self._patch, shift)
 
-    def learn(self, shoot: ShootMap, rod: Points) -> None:
-        length, width, cell = length_of(rod), shoot.look.width, shoot.patch.cell
-        cells = shoot.patch.cells(rod)
-        gain = np.full_like(shoot.solid, GAIN_PER_FRAME)
-        cv2.polylines(gain, [cells], False, (0.0,), round(max(4 * width, 0.08 * length) / cell))
-        head = round(max(4 * width, 0.2 * length) / cell)
-        cv2.circle(gain, cells[-1].tolist(), head, (0.0,), cv2.FILLED)
-        self._layer, self._patch = cv2.min(shoot.clutter + gain, shoot.everything), shoot.patch
+    def update(self, response: ResponseMap, line: Points) -> None:
+        length, width, patch = length_of(line), response.width, response.patch
+        cells = patch.cells(line)
+        rise = np.full_like(response.shoot, RISE_PER_FRAME_RESPONSE)
+        thickness = max(STEM_MASK_WIDTHS * width, STEM_MASK_LENGTHS * length)
+        cv2.polylines(rise, [cells], False, (0.0,), round(thickness / patch.cell))
+        radius = max(HEAD_MASK_RADIUS_WIDTHS * width, HEAD_MASK_RADIUS_LENGTHS * length)
+        cv2.circle(rise, cells[-1].tolist(), round(radius / patch.cell), (0.0,), cv2.FILLED)
+        self._layer, self._patch = cv2.min(response.clutter + rise, response.foreground), patch

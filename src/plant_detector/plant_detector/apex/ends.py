@@ -6,6 +6,7 @@ import numpy as np
 
 from plant_detector.apex.centre_line import (
     SEGMENTS,
+    TIP_HEADING_SEGMENTS,
     Points,
     end_heading,
     ending_at,
@@ -13,17 +14,37 @@ from plant_detector.apex.centre_line import (
     length_of,
     points_at,
 )
-from plant_detector.apex.response_map import ACROSS, ShootMap
+from plant_detector.apex.response_map import SHOOT_RESPONSE, ResponseMap
 
-LANES = np.array([[-0.3], [0], [0.3], [-1.2], [1.2]])
-"""In stem widths from the middle: three on the stem, and two beside it."""
+SEARCH_RADIUS_LENGTHS, MIN_SEARCH_RADIUS_WIDTHS = 0.15, 2
+PROFILE_BEHIND_RADII = 2
+PROFILE_SAMPLES = 64
+PROFILE_OFFSETS_WIDTHS = np.array([[-0.3], [0], [0.3], [-1.2], [1.2]])
+"""From the middle: three profiles on the stem, and two beside it."""
+ON_STEM, BESIDE_STEM = np.s_[:3], np.s_[3:]
+THRESHOLD_RATIO, PEAK_SAMPLES = 0.55, 8
+"""The outline is at this share of the mean of so many of the stem's highest samples."""
+TIP_DEPTH_WIDTHS = 0.5
+BARE_BEHIND_WIDTHS = 1.5
+MAX_BARE_LEAF_SHARE = 0.1
+FORK_SEARCH_RADII, MIN_FORK_SEARCH_WIDTHS = 1.5, 3
+LEAF_PAIR_SEARCH_WIDTHS = 3
+
+BARE_STEM_STEPS_WIDTHS = np.arange(-2, 4)
+BARE_STEM_CLEARANCE_WIDTHS = 1.5
+
+CAP_HEADING_WIDTHS = 8
+MIN_CAP_HEADING_SEGMENTS, MAX_CAP_HEADING_SEGMENTS = 3, 12
+CAP_RESPONSE = 0.6
+MAX_CAP_DISTANCE_RADII = 0.9
+NEAR_CAP_RADIUS_WIDTHS, FAR_CAP_RADIUS_WIDTHS = 3.5, 6
+MAX_CAP_ASIDE_WIDTHS = 2.5
 DISC = np.linspace(-1, 1, 21)[:, None] + 1j * np.linspace(-1, 1, 21)
-KINK_RADIANS = 0.6
 
 
 @dataclass(frozen=True)
-class End:
-    """Distances are in pixels from a rod's end, straight on. None is out of reach."""
+class ShootEnd:
+    """Distances are in pixels from a centre line's end, straight on. None is out of range."""
 
     beyond: float | None
     """To where the shoot ends."""
@@ -35,112 +56,68 @@ class End:
     """Whether there are leaves on both sides."""
 
 
-def end_of(shoot: ShootMap, rod: Points) -> End:
-    width, reach = shoot.look.width, _reach(shoot, rod)
-    offsets = np.linspace(-2 * reach, reach + width, 64)
-    line = points_at(rod, length_of(rod) + offsets)
-    lanes = shoot.patch.read(shoot.everything, line + 1j * headings(line) * width * LANES)
-    middle, sides = lanes[:3].max(axis=0), lanes[3:].max(axis=0)
-    level = 0.55 * float(np.sort(middle[offsets <= 0])[-8:].mean())
+def end_of(response: ResponseMap, line: Points) -> ShootEnd:
+    width, radius = response.width, search_radius(response, line)
+    offsets = np.linspace(-PROFILE_BEHIND_RADII * radius, radius + width, PROFILE_SAMPLES)
+    path = points_at(line, length_of(line) + offsets)
+    places = path + 1j * headings(path) * width * PROFILE_OFFSETS_WIDTHS
+    profiles = response.patch.read(response.foreground, places)
+    middle, sides = profiles[ON_STEM].max(axis=0), profiles[BESIDE_STEM].max(axis=0)
+    threshold = THRESHOLD_RATIO * float(np.sort(middle[offsets <= 0])[-PEAK_SAMPLES:].mean())
     # The hollow of a hook is not the shoot's end, if there is more shoot at the tip.
-    held = (middle > level) & (offsets > -0.5 * width) & (offsets <= 0)
-    start = int(held.argmax())
-    last = start + int((middle - level)[start:].cumsum().argmax())
-    leafy = sides > level
-    way = (offsets > -1.5 * width) & (offsets <= offsets[last])
-    bare = bool(way.any() and leafy[way].mean() < 0.1)
-    near = np.abs(offsets[1:]) < max(1.5 * reach, 3 * width)
+    at_tip = (middle > threshold) & (offsets > -TIP_DEPTH_WIDTHS * width) & (offsets <= 0)
+    start = int(at_tip.argmax())
+    last = start + int((middle - threshold)[start:].cumsum().argmax())
+    leafy = sides > threshold
+    way = (offsets > -BARE_BEHIND_WIDTHS * width) & (offsets <= offsets[last])
+    bare = bool(way.any() and leafy[way].mean() < MAX_BARE_LEAF_SHARE)
+    near = np.abs(offsets[1:]) < max(FORK_SEARCH_RADII * radius, MIN_FORK_SEARCH_WIDTHS * width)
     forks = offsets[1:][leafy[1:] & ~leafy[:-1] & near]
     fork = float(forks[0]) if len(forks) else None
-    paired = bool((lanes[3:, np.abs(offsets) < 3 * width] > level).any(axis=1).all())
-    if abs(offsets[last]) > reach:
-        return End(None, bare, fork, paired)
-    part = (middle[last] - level) / max(middle[last] - middle[last + 1], 1e-6)
-    return End(float(offsets[last] + part * (offsets[1] - offsets[0])), bare, fork, paired)
+    beside_tip = profiles[BESIDE_STEM, np.abs(offsets) < LEAF_PAIR_SEARCH_WIDTHS * width]
+    paired = bool((beside_tip > threshold).any(axis=1).all())
+    if abs(offsets[last]) > radius:
+        return ShootEnd(None, bare, fork, paired)
+    part = (middle[last] - threshold) / max(middle[last] - middle[last + 1], 1e-6)
+    return ShootEnd(float(offsets[last] + part * (offsets[1] - offsets[0])), bare, fork, paired)
 
 
-def correction(shoot: ShootMap, rod: Points, first: End) -> complex:
-    """Return a small step toward the place that the first tip had in the outline.
-
-    Matching the head is exact from frame to frame, but drifts. The outline misleads for a few
-    frames when a leaf swings by, but never drifts. Small steps keep the best of each.
-    """
-    heading = end_heading(rod)
-    if crown := _crown(shoot, rod, 3 * shoot.look.width):
-        aside = 0.3 * (crown - rod[-1])
-    elif middle := _middle_of_point(shoot, rod):
-        aside = 0.5 * (middle - rod[-1])
-    else:
-        on_axis = rod[-3] + end_heading(rod[:-2], 4) * abs(rod[-1] - rod[-3])
-        aside = 0.12 * (on_axis - rod[-1])
-    return complex(_step_ahead(shoot, rod, first, bool(crown)), (aside / heading).imag) * heading
+def search_radius(response: ResponseMap, line: Points) -> float:
+    """Return how many pixels from a line's end the shoot's end is looked for."""
+    return max(SEARCH_RADIUS_LENGTHS * length_of(line), MIN_SEARCH_RADIUS_WIDTHS * response.width)
 
 
-def runs_on(shoot: ShootMap, rod: Points) -> bool:
-    """Tell whether a rod ends in the middle of a stretch of bare stem."""
-    steps = np.arange(-2, 4) + 1.5j * np.array([[0], [-1], [1]])
-    lanes = shoot.patch.read(shoot.solid, rod[-1] + shoot.look.width * end_heading(rod, 2) * steps)
-    return bool(lanes[0].min() > 0.5 > lanes[1:].max())
+def ends_mid_stem(response: ResponseMap, line: Points) -> bool:
+    """Tell whether a line ends in the middle of a stretch of bare stem."""
+    steps = BARE_STEM_STEPS_WIDTHS + 1j * BARE_STEM_CLEARANCE_WIDTHS * np.array([[0], [-1], [1]])
+    places = line[-1] + response.width * end_heading(line, TIP_HEADING_SEGMENTS) * steps
+    profiles = response.patch.read(response.shoot, places)
+    return bool(profiles[0].min() > SHOOT_RESPONSE > profiles[1:].max())
 
 
-def completed(shoot: ShootMap, rod: Points) -> Points:
+def extended_to_end(response: ResponseMap, line: Points) -> Points:
     """Carry a traced stem on to its very end, unless that would be along a leaf."""
-    width = shoot.look.width
-    crown = _crown(shoot, rod, 3.5 * width) or _crown(shoot, rod, 6 * width)
-    if crown and abs(((crown - rod[-1]) / end_heading(rod, 12)).imag) < 2.5 * width:
-        rod = ending_at(rod, crown)
-    ahead = min(end_of(shoot, rod).beyond or 0.0, width if crown else 0.0)
-    return ending_at(rod, rod[-1] + ahead * end_heading(rod))
+    width = response.width
+    cap = cap_of(response, line, NEAR_CAP_RADIUS_WIDTHS * width)
+    cap = cap or cap_of(response, line, FAR_CAP_RADIUS_WIDTHS * width)
+    heading = end_heading(line, MAX_CAP_HEADING_SEGMENTS)
+    if cap and abs(((cap - line[-1]) / heading).imag) < MAX_CAP_ASIDE_WIDTHS * width:
+        line = ending_at(line, cap)
+    ahead = min(end_of(response, line).beyond or 0.0, width if cap else 0.0)
+    return ending_at(line, line[-1] + ahead * end_heading(line))
 
 
-def _step_ahead(shoot: ShootMap, rod: Points, first: End, crowned: bool) -> float:
-    """Return pixels to move along the stem: a share of the error, larger for surer signs."""
-    end = end_of(shoot, rod)
-    # Where the tip began between two leaves, as on a sunflower seedling, it must stay there.
-    at_node = first.paired and not crowned and (first.fork or 0) > -2.5 * shoot.look.width
-    node = first.fork if at_node else None
-    turns = np.abs(np.angle((rod[16:] - rod[14:-2]) / (rod[14:-2] - rod[11:-5])))
-    if node is not None and turns.max() > KINK_RADIANS:  # The rod has turned into a leaf.
-        return -0.3 * float(abs(rod[-1] - rod[14 + turns.argmax()]))
-    to_fork = 0.0 if node is None or end.fork is None else end.fork - node
-    if to_fork < 0:  # Drooping leaves put the fork a little too far in.
-        to_fork = min(to_fork + 0.8 * shoot.look.width, 0)
-    if end.beyond is None:
-        grown_past = end.bare and (first.beyond is not None or not first.bare)
-        return 0.2 * _reach(shoot, rod) if grown_past else 0.2 * to_fork
-    to_end = end.beyond - (first.beyond or 0.0)
-    if max(to_end, end.beyond) < -0.3 * shoot.look.width:  # The tip is in thin air.
-        return 0.5 * max(to_end, end.beyond)
-    # A leaf can put the end much too far out, so only bare stem or a fork draws the tip out.
-    return 0.2 * to_end if end.bare else min(0.1 * to_end, 0.2 * to_fork)
-
-
-def _reach(shoot: ShootMap, rod: Points) -> float:
-    return max(0.15 * length_of(rod), 2 * shoot.look.width)
-
-
-def _middle_of_point(shoot: ShootMap, rod: Points) -> complex | None:
-    """Return the stem's middle just behind the tip, if it stands clear of any leaf there."""
-    across = rod[-1] + shoot.look.width * end_heading(rod, 2) * (1.3j * ACROSS - 0.5)
-    section = shoot.patch.read(shoot.solid, across)
-    peak = int(section.argmax())
-    low = np.flatnonzero(section < 0.4 * section[peak])
-    if section[peak] < 0.5 or not (low < peak).any() or not (low > peak).any():
-        return None
-    run = np.s_[low[low < peak][-1] : low[low > peak][0] + 1]
-    return complex(across[run] @ section[run] / section[run].sum())
-
-
-def _crown(shoot: ShootMap, rod: Points, reach: float) -> complex | None:
+def cap_of(response: ResponseMap, line: Points, radius: float) -> complex | None:
     """Return the foremost point of a hook or bud, or None if leaves reach out past it."""
-    segments = round(8 * shoot.look.width / length_of(rod) * SEGMENTS)
-    points = rod[-1] + reach * end_heading(rod, min(max(segments, 3), 12)) * DISC
-    solid = shoot.patch.read(shoot.solid, points) * (np.abs(DISC) <= 1)
-    rows = np.flatnonzero(solid.max(axis=1) > 0.6)
+    segments = round(CAP_HEADING_WIDTHS * response.width / length_of(line) * SEGMENTS)
+    segments = min(max(segments, MIN_CAP_HEADING_SEGMENTS), MAX_CAP_HEADING_SEGMENTS)
+    points = line[-1] + radius * end_heading(line, segments) * DISC
+    shoot = response.patch.read(response.shoot, points) * (np.abs(DISC) <= 1)
+    rows = np.flatnonzero(shoot.max(axis=1) > CAP_RESPONSE)
     if not len(rows):
         return None
     cap = np.s_[max(rows[-1] - 1, 0) : rows[-1] + 1]
-    mass = np.maximum(solid[cap] - 0.5, 0)
-    if np.abs(DISC[cap][mass > 0]).max() > 0.9:
+    mass = np.maximum(shoot[cap] - SHOOT_RESPONSE, 0)
+    if np.abs(DISC[cap][mass > 0]).max() > MAX_CAP_DISTANCE_RADII:
         return None
     return complex((points[cap] * mass).sum() / mass.sum())

@@ -1,4 +1,4 @@
-"""The look of the shoot's head: now, on average, and at its most different moments."""
+"""Template matching of the shoot's head: as it is now, on average, and at its most different."""
 
 import cv2
 import numpy as np
@@ -6,101 +6,122 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from plant_core.io.images import Image
 from plant_detector.apex.centre_line import SEGMENTS, Points, end_heading, length_of
-from plant_detector.apex.response_map import ShootMap
+from plant_detector.apex.response_map import ResponseMap
 
-RADIUS = 8
-"""Of a view of the head, in its own cells."""
-AHEAD, ASIDE = 12, 6
-"""How many cells from a rod's end the head is looked for."""
-TILTS = np.array([0, -1, 1]) * 0.25
-"""Radians by which a head may nod on its stem between frames."""
-MOST_VIEWS = 10
-NEW_VIEW_BELOW = 0.85
-AVERAGING = 0.05
+RADIUS_CELLS = 8
+RADIUS_LENGTHS = 0.1
+MIN_RADIUS_WIDTHS, MAX_RADIUS_WIDTHS = 2.3, 4
+MIN_CELL_RATIO = 0.7
+"""A template's cell over the patch's."""
+HEADING_WIDTHS = 7
+MIN_HEADING_SEGMENTS, MAX_HEADING_SEGMENTS = 3, 8
+WEIGHT_FALLOFF_RADII = 0.8
+"""Leaves wave about, so what is nearest the tip counts most."""
+VARIANCE_FLOOR = 0.05**2
+"""Added to a variance of responses, so that a blank template matches nothing."""
+
+SEARCH_AHEAD_CELLS, SEARCH_ASIDE_CELLS = 12, 6
+TILTS_RAD = np.array([0, -1, 1]) * 0.25
+"""A head may nod on its stem between frames."""
+LAST_WEIGHT, MEAN_WEIGHT, FIRST_WEIGHT, BEST_KEPT_WEIGHT = 0.35, 0.3, 0.1, 0.25
+DISTANCE_COST = 0.1
+
+MAX_KEPT_TEMPLATES = 10
+NEW_TEMPLATE_CORRELATION = 0.85
+"""A head that matches no kept template this well is kept too."""
+MEAN_GAIN = 0.05
+MIN_SCALE_RATIO, MAX_SCALE_RATIO = 0.85, 1.15
+"""Outside these, the templates are rescaled."""
 
 
 def _grid(ahead: int, aside: int) -> Points:
     return np.arange(-ahead, ahead + 1)[:, None] + 1j * np.arange(-aside, aside + 1)
 
 
-VIEW, WINDOW = _grid(RADIUS, RADIUS), _grid(RADIUS + AHEAD, RADIUS + ASIDE)
-TILTED = VIEW * np.exp(1j * TILTS)[:, None, None]
-MOVES = _grid(AHEAD, ASIDE)
-# Leaves wave about, so what is nearest the tip counts most.
-WEIGHTS = np.exp(-((np.abs(VIEW) / (0.8 * RADIUS)) ** 2)).ravel().astype(np.float32)
+GRID = _grid(RADIUS_CELLS, RADIUS_CELLS)
+WINDOW = _grid(RADIUS_CELLS + SEARCH_AHEAD_CELLS, RADIUS_CELLS + SEARCH_ASIDE_CELLS)
+TILTED = GRID * np.exp(1j * TILTS_RAD)[:, None, None]
+MOVES = _grid(SEARCH_AHEAD_CELLS, SEARCH_ASIDE_CELLS)
+_FALLOFF = np.abs(GRID) / (WEIGHT_FALLOFF_RADII * RADIUS_CELLS)
+WEIGHTS = np.exp(-(_FALLOFF**2)).ravel().astype(np.float32)
 WEIGHTS /= WEIGHTS.sum()
-FLAT = 0.05**2
-"""Added to a variance, so that a blank view matches nothing."""
 
 
-class Head:
-    """Views are turned to the stem's heading, so a shoot may bend any way and still match."""
+class HeadMatcher:
+    """Templates are turned to the stem's heading, so a shoot may bend any way and still match."""
 
-    def __init__(self, shoot: ShootMap, rod: Points) -> None:
-        self._pitch = _pitch_for(shoot, rod)
-        view = self._view(shoot, rod)
-        self._mean, self._kept = view, [view]
-        self._templates = _templates([view] * 3)
+    def __init__(self, response: ResponseMap, line: Points) -> None:
+        self._cell = _cell_for(response, line)
+        template = self._template(response, line)
+        self._mean, self._kept = template, [template]
+        self._filters = _filters([template] * 3)
 
-    def find(self, shoot: ShootMap, rod: Points, slack: float) -> tuple[complex, float]:
-        """Return the best match near a rod's end, and its correlation.
+    def match(self, response: ResponseMap, line: Points, slack: float) -> tuple[complex, float]:
+        """Return the best match near a line's end, and its correlation.
 
-        To win, a match `slack` pixels away must be better by a tenth.
+        To win, a match `slack` pixels away must be better by `DISTANCE_COST`.
         """
-        step = self._step(shoot, rod)
-        window = shoot.patch.read(shoot.solid, rod[-1] + step * WINDOW)
-        views = sliding_window_view(window, VIEW.shape).reshape(MOVES.size, -1)
-        spread = np.maximum((views * views) @ WEIGHTS - (views @ WEIGHTS) ** 2, 0)
+        step = self._step(response, line)
+        window = response.patch.read(response.shoot, line[-1] + step * WINDOW)
+        crops = sliding_window_view(window, GRID.shape).reshape(MOVES.size, -1)
+        variance = np.maximum((crops * crops) @ WEIGHTS - (crops @ WEIGHTS) ** 2, 0)
         # A row of moves at a time, as OpenBLAS would wake its threads for the whole product.
-        rows = views.reshape(*MOVES.shape, -1) @ self._templates.reshape(-1, VIEW.size).T
-        each = rows.reshape(MOVES.size, -1).T
-        each = each.reshape(-1, len(TILTS), MOVES.size).max(axis=1) / np.sqrt(spread + FLAT)
-        last, mean, first, likest = each[0], each[1], each[2], each[2:].max(axis=0)
-        likeness = (0.35 * last + 0.3 * mean + 0.1 * first + 0.25 * likest).reshape(MOVES.shape)
-        merit = likeness - 0.1 * np.log2(1 + np.abs(MOVES * (self._pitch / slack)) ** 2)
-        row, column = np.unravel_index(merit.argmax(), MOVES.shape)
-        part = complex(_peak(likeness[:, column], int(row)), _peak(likeness[row], int(column)))
-        return complex(rod[-1] + step * (MOVES[row, column] + part)), float(likeness[row, column])
+        rows = crops.reshape(*MOVES.shape, -1) @ self._filters.reshape(-1, GRID.size).T
+        each = rows.reshape(MOVES.size, -1).T.reshape(-1, len(TILTS_RAD), MOVES.size)
+        each = each.max(axis=1) / np.sqrt(variance + VARIANCE_FLOOR)
+        last, mean, first, best = each[0], each[1], each[2], each[2:].max(axis=0)
+        correlation = (
+            LAST_WEIGHT * last + MEAN_WEIGHT * mean + FIRST_WEIGHT * first + BEST_KEPT_WEIGHT * best
+        ).reshape(MOVES.shape)
+        score = correlation - DISTANCE_COST * np.log2(1 + np.abs(MOVES * (self._cell / slack)) ** 2)
+        row, column = np.unravel_index(score.argmax(), MOVES.shape)
+        ahead, aside = _peak(correlation[:, column], int(row)), _peak(correlation[row], int(column))
+        move = MOVES[row, column] + complex(ahead, aside)
+        return complex(line[-1] + step * move), float(correlation[row, column])
 
-    def learn(self, shoot: ShootMap, rod: Points) -> None:
-        pitch = _pitch_for(shoot, rod)
-        if not 0.85 < pitch / self._pitch < 1.15:
+    def update(self, response: ResponseMap, line: Points) -> None:
+        cell = _cell_for(response, line)
+        if not MIN_SCALE_RATIO < cell / self._cell < MAX_SCALE_RATIO:
             self._mean, *self._kept = (
-                _zoomed(view, self._pitch / pitch) for view in (self._mean, *self._kept)
+                _zoomed(template, self._cell / cell) for template in (self._mean, *self._kept)
             )
-            self._pitch = pitch
-        last = self._view(shoot, rod)
-        self._mean = self._mean + AVERAGING * (last - self._mean)
-        self._templates = _templates([last, self._mean, *self._kept])
-        if (self._templates[2:] @ (self._templates[0, 0] / WEIGHTS)).max() < NEW_VIEW_BELOW:
-            # The first view is the one that a user vouched for, so it stays.
-            self._kept = [self._kept[0], *self._kept[1:][2 - MOST_VIEWS :], last]
+            self._cell = cell
+        last = self._template(response, line)
+        self._mean = self._mean + MEAN_GAIN * (last - self._mean)
+        self._filters = _filters([last, self._mean, *self._kept])
+        if (self._filters[2:] @ (self._filters[0, 0] / WEIGHTS)).max() < NEW_TEMPLATE_CORRELATION:
+            # The first template is the one that a user vouched for, so it stays.
+            self._kept = [self._kept[0], *self._kept[1:][2 - MAX_KEPT_TEMPLATES :], last]
 
-    def _view(self, shoot: ShootMap, rod: Points) -> Image:
-        return shoot.patch.read(shoot.solid, rod[-1] + self._step(shoot, rod) * TILTED)
+    def _template(self, response: ResponseMap, line: Points) -> Image:
+        return response.patch.read(response.shoot, line[-1] + self._step(response, line) * TILTED)
 
-    def _step(self, shoot: ShootMap, rod: Points) -> complex:
-        segments = round(7 * shoot.look.width / length_of(rod) * SEGMENTS)
-        return self._pitch * end_heading(rod, min(max(segments, 3), 8))
-
-
-def _pitch_for(shoot: ShootMap, rod: Points) -> float:
-    width = shoot.look.width
-    radius = min(max(0.1 * length_of(rod), 2.3 * width), 4 * width)
-    return max(radius / RADIUS, 0.7 * shoot.patch.cell)
+    def _step(self, response: ResponseMap, line: Points) -> complex:
+        segments = round(HEADING_WIDTHS * response.width / length_of(line) * SEGMENTS)
+        segments = min(max(segments, MIN_HEADING_SEGMENTS), MAX_HEADING_SEGMENTS)
+        return self._cell * end_heading(line, segments)
 
 
-def _zoomed(view: Image, zoom: float) -> Image:
-    matrix = cv2.getRotationMatrix2D((RADIUS, RADIUS), 0, zoom)
+def _cell_for(response: ResponseMap, line: Points) -> float:
+    """Return the pixels to a template's cell."""
+    least, most = MIN_RADIUS_WIDTHS * response.width, MAX_RADIUS_WIDTHS * response.width
+    radius = min(max(RADIUS_LENGTHS * length_of(line), least), most)
+    return max(radius / RADIUS_CELLS, MIN_CELL_RATIO * response.patch.cell)
+
+
+def _zoomed(template: Image, zoom: float) -> Image:
+    matrix = cv2.getRotationMatrix2D((RADIUS_CELLS, RADIUS_CELLS), 0, zoom)
     edge = cv2.BORDER_REPLICATE
-    return np.array([cv2.warpAffine(tilt, matrix, VIEW.shape, borderMode=edge) for tilt in view])
+    return np.array(
+        [cv2.warpAffine(tilt, matrix, GRID.shape, borderMode=edge) for tilt in template]
+    )
 
 
-def _templates(views: list[Image]) -> Image:
-    """Return rows that, times a view and over its spread, give a weighted correlation."""
-    rows = np.array(views).reshape(len(views), len(TILTS), -1)
+def _filters(templates: list[Image]) -> Image:
+    """Return rows that, times a crop and over its deviation, give a weighted correlation."""
+    rows = np.array(templates).reshape(len(templates), len(TILTS_RAD), -1)
     rows -= (rows @ WEIGHTS)[..., None]
-    return np.asarray(rows * WEIGHTS / np.sqrt((rows * rows) @ WEIGHTS + FLAT)[..., None])
+    return np.asarray(rows * WEIGHTS / np.sqrt((rows * rows) @ WEIGHTS + VARIANCE_FLOOR)[..., None])
 
 
 def _peak(values: Image, index: int) -> float:
