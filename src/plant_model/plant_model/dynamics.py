@@ -2,7 +2,8 @@
 
 The tip swings on an arc. Light is felt late, and sets the lean that the tip then makes for. Where
 the arc's radius stops growing with the shoot, the stem below must be stiffening, and it keeps
-part of the lean. A nutation rides on top. Every function here is free of branches.
+part of the lean. Nutation, the shoot's own circling, rides on top as a damped oscillator. Every
+function here is free of branches, so that it can be traced for compilation.
 """
 
 from collections.abc import Sequence
@@ -18,6 +19,12 @@ KEPT_LEAN = 1.35
 SHARPNESS = 1.0
 """Taking the last lag's change off its output, as Padé's approximation does, makes a delay."""
 DRIFT_MIN = 480.0
+"""The time constant with which the drift fades."""
+
+Motion = tuple[Number, Number, Number, Number, Number]
+"""A shoot's `first`, `second`, `third`, `speed` and `x`: the state that light drives. It is a
+plain tuple because the controller makes a dozen in each step."""
+MOTION_X = 4
 
 
 class Shoot(NamedTuple):
@@ -52,6 +59,10 @@ class Shoot(NamedTuple):
     bias: Number
     rest: Number
     """The x that the tip returns to under even light."""
+
+    @property
+    def motion(self) -> Motion:
+        return self.first, self.second, self.third, self.speed, self.x
 
 
 class Posture(NamedTuple):
@@ -127,11 +138,14 @@ def first_rest(x: Number) -> Number:
 
 
 def tip(shoot: Shoot, posture: Posture) -> tuple[Number, Number]:
+    """Return the x and y that a camera would see: the measurement model."""
     x = shoot.x + posture.nutation_cm * shoot.nutation
     return x, shoot.size - droop(posture.curvature, posture.cosine, x - shoot.rest)
 
 
-def uptakes(lag_min: Number, inertia: Number, rate: Number, minutes: Number) -> Number:
+def uptakes(
+    lag_min: Number, inertia: Number, rate: Number, minutes: Number
+) -> tuple[Number, Number]:
     """Return the share of the way that each lag, and the speed, goes in a step."""
     lag = minutes / (minutes + lag_min / (3 + SHARPNESS))
     return lag, minutes / (minutes + inertia * lag_min + rate * minutes * minutes / 2)
@@ -142,21 +156,22 @@ def felt_light(second: Number, third: Number) -> Number:
 
 
 def respond(
-    motion: Sequence[Number],
+    motion: Motion,
     light: Number,
     reach_cm: Number,
     neutral_cm: Number,
     rate: Number,
-    uptake: Sequence[Number],
+    uptake: tuple[Number, Number],
     minutes: Number,
-) -> tuple[Number, ...]:
-    """Return a shoot's first five fields after a step. Even light would lead to `neutral_cm`."""
+) -> Motion:
+    """Return the motion after a step. Even light would lead to `neutral_cm`."""
     first, second, third, speed, x = motion
-    first = first + uptake[0] * (light - first)
-    second = second + uptake[0] * (first - second)
-    third = third + uptake[0] * (second - third)
+    lag_uptake, speed_uptake = uptake
+    first = first + lag_uptake * (light - first)
+    second = second + lag_uptake * (first - second)
+    third = third + lag_uptake * (second - third)
     wanted = reach_cm * felt_light(second, third) + neutral_cm
-    speed = speed + uptake[1] * (rate * (wanted - x) - speed)
+    speed = speed + speed_uptake * (rate * (wanted - x) - speed)
     return first, second, third, speed, x + speed * minutes
 
 
@@ -186,26 +201,42 @@ def fading(time_min: float, minutes: Number) -> Number:
 def advance(
     shoot: Shoot, posture: Posture, light: Number, minutes: float, coherence_min: float
 ) -> Shoot:
-    """Return the shoot to be expected after a step."""
+    """Return the shoot to be expected after a step: the process model, without its noise."""
     uptake = uptakes(shoot.lag_min, shoot.inertia, posture.rate, minutes)
-    motion = respond(
-        shoot[:5], light, posture.reach_cm, neutral(shoot, posture), posture.rate, uptake, minutes
+    first, second, third, speed, x = respond(
+        shoot.motion,
+        light,
+        posture.reach_cm,
+        neutral(shoot, posture),
+        posture.rate,
+        uptake,
+        minutes,
     )
     cosine, sine = turn(shoot.period_min, minutes)
     lasting = fading(coherence_min, minutes)
     grown = posture.growth_cm_min * minutes
     kept = keeping(posture.curvature, posture.stiffening, grown)
-    return Shoot._make(
-        (
-            *motion,
-            shoot.drift * fading(DRIFT_MIN, minutes),
-            lasting * (cosine * shoot.nutation + sine * shoot.nutation_ahead),
-            lasting * (cosine * shoot.nutation_ahead - sine * shoot.nutation),
-            *shoot[8:12],
-            shoot.size + grown * rise_share(posture.stiffening, posture.cosine),
-            *shoot[13:18],
-            shoot.rest + kept * (shoot.x - shoot.rest),
-        )
+    # Every field is spelt out, as `_replace` is slower.
+    return Shoot(
+        first=first,
+        second=second,
+        third=third,
+        speed=speed,
+        x=x,
+        drift=shoot.drift * fading(DRIFT_MIN, minutes),
+        nutation=lasting * (cosine * shoot.nutation + sine * shoot.nutation_ahead),
+        nutation_ahead=lasting * (cosine * shoot.nutation_ahead - sine * shoot.nutation),
+        reach=shoot.reach,
+        response_rate=shoot.response_rate,
+        lag_min=shoot.lag_min,
+        period_min=shoot.period_min,
+        size=shoot.size + grown * rise_share(posture.stiffening, posture.cosine),
+        growth=shoot.growth,
+        stiffness=shoot.stiffness,
+        arc=shoot.arc,
+        inertia=shoot.inertia,
+        bias=shoot.bias,
+        rest=shoot.rest + kept * (shoot.x - shoot.rest),
     )
 
 

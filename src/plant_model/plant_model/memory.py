@@ -11,8 +11,19 @@ from plant_core.tasks import Frozen
 from plant_model.dynamics import DRIFT_MIN, Curves, Shoot, fading
 from plant_model.model_file import Arrays, memory_arrays
 
-TRAITS = Shoot._fields[8:17]
-"""The positive fields of a shoot, which vary from plant to plant by factors."""
+TRAITS = (
+    "reach",
+    "response_rate",
+    "lag_min",
+    "period_min",
+    "size",
+    "growth",
+    "stiffness",
+    "arc",
+    "inertia",
+)
+"""The positive fields of a shoot, which vary from plant to plant by factors. Model files store
+`spread` in this order, so it must not change."""
 
 STORED_AS = {"response_rate": "tempo"}
 

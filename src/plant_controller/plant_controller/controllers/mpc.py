@@ -1,4 +1,10 @@
-"""Choosing the light: plan the next hours on the estimated plant, and keep the first step."""
+"""Model-predictive control (MPC): plan the light over a horizon, and apply only the first step.
+
+The plan holds the light for each of MOVES moves. It minimises the squared tracking error, which
+is the forecast x less the aim, plus a price on changes of light. With the model linearised about
+the present lean, that is a quadratic programme with bounds. A projected Gauss-Seidel sweep with
+over-relaxation improves it, warm-started from the last plan. It is free of branches.
+"""
 
 from collections.abc import Sequence
 from operator import mul
@@ -6,9 +12,10 @@ from typing import NamedTuple
 
 from plant_model import dynamics
 from plant_model.arithmetic import Number, clip
-from plant_model.dynamics import Posture, Shoot
+from plant_model.dynamics import MOTION_X, Posture, Shoot
 
 MOVES = 6
+"""The horizon, in moves."""
 
 
 class MpcTuning(NamedTuple):
@@ -17,7 +24,7 @@ class MpcTuning(NamedTuple):
     move_length: Number = 0.25
     """How much longer than a step each move lasts, as a share of the plant's lag."""
     input_rate_weight: Number = 0.05
-    """The price of changing the light, against that of being off the aim."""
+    """The price of changing the light, against that of the tracking error."""
     nutation: Number = 1.0
     """How much of the nutation to counter."""
     over_relaxation: Number = 1.3
@@ -34,30 +41,33 @@ def improve(
 ) -> list[Number]:
     """Return a better plan of light, from -1 to 1, given the one made a step ago.
 
-    Each move in turn is set to what brings the forecast nearest the aim. One sweep is enough,
-    since the plan carries over from step to step.
+    Each move in turn is set to what minimises the cost while the others are held. One sweep is
+    enough, since the plan carries over from step to step.
     """
     minutes = step_min + tuning.move_length * shoot.lag_min * (1 + shoot.inertia)
-    lit, elapsed = plan[0], step_min / minutes
+    applied, elapsed = plan[0], step_min / minutes
     plan = [
         now + elapsed * (then - now) for now, then in zip(plan, [*plan[1:], plan[-1]], strict=True)
     ]
-    misses, effects = _foresee(plan, shoot, posture, aim_x, tuning.nutation, minutes)
-    total = sum(effects)
-    input_rate_weight = tuning.input_rate_weight * tuning.input_rate_weight * total * total + 1e-12
+    errors, impulse_response = _forecast(plan, shoot, posture, aim_x, tuning.nutation, minutes)
+    # Scaling by the step response at the horizon lets one weight suit plants of any size.
+    step_response = sum(impulse_response)
+    weight = (
+        tuning.input_rate_weight * tuning.input_rate_weight * step_response * step_response + 1e-12
+    )
     for move in range(MOVES):
-        ahead = effects[: MOVES - move]
-        neighbours = [plan[move - 1] if move else lit, *plan[move + 1 : move + 2]]
+        response = impulse_response[: MOVES - move]
+        neighbours = [plan[move - 1] if move else applied, *plan[move + 1 : move + 2]]
         roughness = len(neighbours) * plan[move] - sum(neighbours)
-        slope = sum(map(mul, ahead, misses[move:])) + input_rate_weight * roughness
-        curvature = sum(map(mul, ahead, ahead)) + input_rate_weight * len(neighbours)
-        better = clip(plan[move] - tuning.over_relaxation / curvature * slope, 1.0)
+        gradient = sum(map(mul, response, errors[move:])) + weight * roughness
+        hessian = sum(map(mul, response, response)) + weight * len(neighbours)
+        better = clip(plan[move] - tuning.over_relaxation / hessian * gradient, 1.0)
         change, plan[move] = better - plan[move], better
-        misses[move:] = [m + change * e for m, e in zip(misses[move:], ahead, strict=True)]
+        errors[move:] = [e + change * r for e, r in zip(errors[move:], response, strict=True)]
     return plan
 
 
-def _foresee(
+def _forecast(
     plan: Sequence[Number],
     shoot: Shoot,
     posture: Posture,
@@ -65,7 +75,10 @@ def _foresee(
     countered: Number,
     minutes: Number,
 ) -> tuple[list[Number], list[Number]]:
-    """Return the miss after each move, and the lasting effect of one move of full light."""
+    """Return the tracking error after each move of the horizon, and the impulse response.
+
+    That is how far one move of full light has shifted the tip, after it and each later move.
+    """
     resistance = dynamics.resistance(shoot, posture)
     rate, reach = posture.rate * resistance, posture.reach_cm / resistance
     neutral = shoot.x + (dynamics.neutral(shoot, posture) - shoot.x) / resistance
@@ -73,12 +86,12 @@ def _foresee(
     cosine, sine = dynamics.turn(shoot.period_min, minutes)
     size = posture.nutation_cm * countered
     nutation, ahead = size * shoot.nutation, size * shoot.nutation_ahead
-    motion, pulse = shoot[:5], (0.0,) * 5
-    misses, effects = [], []
+    motion, impulse = shoot.motion, (0.0, 0.0, 0.0, 0.0, 0.0)
+    errors, impulse_response = [], []
     for move, light in enumerate(plan):
         motion = dynamics.respond(motion, light, reach, neutral, rate, uptake, minutes)
-        pulse = dynamics.respond(pulse, float(move == 0), reach, 0.0, rate, uptake, minutes)
+        impulse = dynamics.respond(impulse, float(move == 0), reach, 0.0, rate, uptake, minutes)
         nutation, ahead = cosine * nutation + sine * ahead, cosine * ahead - sine * nutation
-        misses.append(motion[-1] + nutation - aim_x)
-        effects.append(pulse[-1])
-    return misses, effects
+        errors.append(motion[MOTION_X] + nutation - aim_x)
+        impulse_response.append(impulse[MOTION_X])
+    return errors, impulse_response

@@ -13,6 +13,9 @@ from plant_model.history import History
 from plant_model.memory import DEPTHS
 
 KNOTS = 6
+REACH, RESPONSE_RATE, CURVES = slice(KNOTS), slice(KNOTS, 2 * KNOTS), slice(2 * KNOTS)
+LAG, INERTIA, BIAS = range(2 * KNOTS, 2 * KNOTS + 3)
+"""Where a response's unknowns lie in the solver's vector. All but the bias are logarithms."""
 SIZE_KNOT_MIN = 480.0
 USUAL_ARC, USUAL_STIFFNESS = 1.0, 0.3
 """Assumed where the data says nothing; the stiffness is in units of one over the final size."""
@@ -116,26 +119,26 @@ def fit_responses(courses: Sequence[Course]) -> list[Response]:
     usual = np.vstack([np.log(1.5 * swings * knots / knots.mean(0)), others + 0 * swings])
 
     def errors(logs: Floats) -> Floats:
-        curves = np.exp(logs[:-3]).reshape(2, KNOTS, len(courses), -1).transpose(0, 2, 1, 3)
+        curves = np.exp(logs[CURVES]).reshape(2, KNOTS, len(courses), -1).transpose(0, 2, 1, 3)
         reach, rate = (hats.transpose(1, 0, 2) @ curves).transpose(0, 2, 1, 3)
         reach = reach * cosine
-        neutral = rest + reach * logs[-1]
-        lag, inertia = dynamics.uptakes(np.exp(logs[-3]), np.exp(logs[-2]), rate, minutes)
-        motion: Sequence[Floats] = (*np.zeros((4, *lag.shape)), x[0] + 0 * lag)
-        forecast = [motion[-1]]
+        neutral = rest + reach * logs[BIAS]
+        lag, inertia = dynamics.uptakes(np.exp(logs[LAG]), np.exp(logs[INERTIA]), rate, minutes)
+        still, tip_x = np.zeros_like(lag), x[0] + 0 * lag
+        motion, forecast = (still, still, still, still, tip_x), [tip_x]
         for k in range(steps - 1):
             uptake = lag, inertia[k]
             motion = dynamics.respond(
                 motion, light[k + 1], reach[k], neutral[k], rate[k], uptake, minutes
             )
-            forecast.append(motion[-1])
+            forecast.append(motion[dynamics.MOTION_X])
         return np.asarray(x - np.array(forecast))
 
     def misfit(logs: Floats) -> Floats:
         relative = errors(logs) / scale
         fresh = relative[1:] - dynamics.fading(ECHO_MIN, minutes) * relative[:-1]
         off = logs - usual[..., None]
-        bends = [np.diff(off[first : first + KNOTS], 2, axis=0) for first in (0, KNOTS)]
+        bends = [np.diff(off[curve], 2, axis=0) for curve in (REACH, RESPONSE_RATE)]
         weak = 0.02 * np.vstack([*bends, 0.2 * off])
         return np.vstack([np.where(usable[1:] & usable[:-1], fresh, 0), weak])
 
@@ -143,11 +146,11 @@ def fit_responses(courses: Sequence[Course]) -> list[Response]:
     left = np.where(usable, errors(best[..., None]), np.nan)[..., 0]
     return [
         Response(
-            np.exp(logs[:KNOTS]),
-            np.exp(logs[KNOTS:-3]),
-            lag_min=float(np.exp(logs[-3])),
-            inertia=float(np.exp(logs[-2])),
-            bias=float(logs[-1]),
+            np.exp(logs[REACH]),
+            np.exp(logs[RESPONSE_RATE]),
+            lag_min=float(np.exp(logs[LAG])),
+            inertia=float(np.exp(logs[INERTIA])),
+            bias=float(logs[BIAS]),
             errors=left[: len(course.size), plant],
         )
         for plant, (course, logs) in enumerate(zip(courses, best.T, strict=True))
@@ -182,17 +185,18 @@ def least_squares(misfit: Callable[[Floats], Floats], start: Floats, rounds: int
     nudges = 1e-5 * np.eye(count, count + 1, 1)[:, None]
     best, trial = start.T.copy(), start.T
     cost, damping = np.full(problems, np.inf), np.full(problems, 0.1)
-    normal, slope = np.zeros((problems, count, count)), np.zeros((problems, count, 1))
+    normal, gradient = np.zeros((problems, count, count)), np.zeros((problems, count, 1))
     for _ in range(rounds):
         errors = misfit(trial.T[..., None] + nudges).transpose(1, 2, 0)
-        here, slopes = errors[:, :1], (errors[:, 1:] - errors[:, :1]) / 1e-5
+        # A row for each unknown: the transpose of the textbook's Jacobian.
+        here, jacobian = errors[:, :1], (errors[:, 1:] - errors[:, :1]) / 1e-5
         better = (costs := (here**2).sum(axis=(1, 2))) < cost
         best[better], cost[better] = trial[better], costs[better]
-        normal[better] = (slopes @ slopes.transpose(0, 2, 1))[better]
-        slope[better] = (slopes @ here.transpose(0, 2, 1))[better]
+        normal[better] = (jacobian @ jacobian.transpose(0, 2, 1))[better]
+        gradient[better] = (jacobian @ here.transpose(0, 2, 1))[better]
         damping *= np.where(better, 0.2, 20)
         damped = normal * (1 + damping[:, None, None] * np.eye(count)) + 1e-12 * np.eye(count)
-        move = np.linalg.solve(damped, slope)[..., 0]
+        move = np.linalg.solve(damped, gradient)[..., 0]
         trial = best - move / np.maximum(abs(move).max(axis=1, keepdims=True), 1)
     return best.T
 
