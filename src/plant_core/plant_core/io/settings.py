@@ -4,16 +4,19 @@ import csv
 import difflib
 import re
 import typing
+import warnings
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from plant_core.errors import GrowboxError
 from plant_core.io.files import read_limited
 from plant_core.io.tables import decode
+
+if TYPE_CHECKING:
+    from ruamel.yaml.nodes import Node
 
 LIMIT_CHARACTERS = 100_000
 LIMIT_VALUES = 10_000
@@ -24,6 +27,8 @@ SPREADSHEET_CELL = re.compile(r'"([^"]|"")*"')
 EMPTY_CELLS = " \t,;"
 QUOTED_OR_COMMENT = re.compile(r""""[^"]*"|'[^']*'|#.*""")
 DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
+PARSER_FAILURES = (AssertionError, KeyError, OverflowError, ValueError)
+"""What ruamel.yaml raises for an unknown `%YAML` version, or an escape that is no character."""
 
 Model = TypeVar("Model", bound=BaseModel)
 Place = tuple[str | int, ...]
@@ -61,17 +66,25 @@ class _Document:
     """Every value stays text, so that the model decides its type: `010` is ten, `no` a word."""
 
     def __init__(self, path: Path) -> None:
+        # The ROS nodes read no YAML, and memory is scarce.
+        from ruamel.yaml import YAML
+        from ruamel.yaml.error import MarkedYAMLError, ReusedAnchorWarning, YAMLError
+        from ruamel.yaml.nodes import MappingNode
+
         self._path = path
         self._lines: dict[Place, int] = {}
+        yaml = YAML(typ="base", pure=True)
+        yaml.version = (1, 1)  # Version 1.2 takes more slips between brackets for text.
         try:
-            root = yaml.compose(settings_text(path), yaml.BaseLoader)
-        except yaml.MarkedYAMLError as error:
+            with warnings.catch_warnings(action="ignore", category=ReusedAnchorWarning):
+                root = yaml.compose(settings_text(path))
+        except MarkedYAMLError as error:
             line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
             advice = "check the indentation, brackets and the space after each colon"
             raise GrowboxError(f"{path}{line}: not valid YAML; {advice}") from None
-        except (yaml.YAMLError, RecursionError, csv.Error):
+        except (YAMLError, RecursionError, csv.Error, *PARSER_FAILURES):
             root = None
-        if not isinstance(root, yaml.MappingNode):
+        if not isinstance(root, MappingNode):
             raise GrowboxError(f"{path} holds no settings; it needs YAML lines like `key: value`")
         self.values = self._value(root, ())
 
@@ -81,17 +94,19 @@ class _Document:
         line = f", line {self._lines[place]}" if place else ""
         return GrowboxError(f"{self._path}{line}: {problem}")
 
-    def _value(self, node: yaml.Node, place: Place) -> object:
+    def _value(self, node: "Node", place: Place) -> object:
+        from ruamel.yaml.nodes import ScalarNode, SequenceNode
+
         self._lines.setdefault(place, node.start_mark.line + 1)
         if len(self._lines) > LIMIT_VALUES or len(place) > LIMIT_DEPTH:
             raise self.error((), f"more than {LIMIT_VALUES} values, or nested too deeply")
-        if isinstance(node, yaml.SequenceNode):
+        if isinstance(node, SequenceNode):
             return [self._value(item, (*place, index)) for index, item in enumerate(node.value)]
-        if isinstance(node, yaml.ScalarNode):
+        if isinstance(node, ScalarNode):
             return None if node.value.casefold() in NOTHING else node.value.strip()
         values: dict[str, object] = {}
         for key_node, value_node in node.value:
-            key = key_node.value if isinstance(key_node, yaml.ScalarNode) else "?"
+            key = key_node.value if isinstance(key_node, ScalarNode) else "?"
             earlier = self._lines.get((*place, key))
             self._lines[*place, key] = key_node.start_mark.line + 1
             if earlier:
