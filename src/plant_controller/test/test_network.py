@@ -65,5 +65,5 @@ def test_a_bad_controller_file_gets_one_line(tmp_path, text, cause):
 
 
 def test_a_misspelt_name_lists_the_choices():
-    with pytest.raises(GrowboxError, match="rule or alternate"):
+    with pytest.raises(GrowboxError, match="rule, alternate"):
         load("rules")

@@ -70,7 +70,8 @@ def test_no_other_shares_come_nearer_to_the_wanted_pulls(seed, plants, cameras):
 
 def test_a_rig_file_may_list_cameras_and_plants_which_the_commands_refuse(tmp_path):
     (path := tmp_path / "rig.yaml").write_text(
-        "cameras: [{name: front}, {name: side, width: 640}]\nplants: [{name: a}, {name: b, x_cm: 12}]"
+        "cameras: [{name: front}, {name: side, width: 640}]\n"
+        "plants: [{name: a}, {name: b, x_cm: 12}]"
     )
     rig = load_rig(path)
     assert [camera.width for camera in rig.cameras] == [2592, 640]

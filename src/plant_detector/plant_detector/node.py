@@ -7,7 +7,7 @@ from typing import Any
 from sensor_msgs.msg import Image
 
 from plant_core.errors import GrowboxError
-from plant_core.geometry import as_point
+from plant_core.geometry import Point, as_point
 from plant_core.io.images import Picture
 from plant_core.observation import JUMPED, Sighting
 from plant_core.ros import messages, topics
@@ -25,7 +25,8 @@ STALE_TIP_NS = 30 * 60 * 10**9
 class DetectorNode(GrowboxNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("detector", **options)
-        self._tip_px, self._tip_seen_ns = self.rig.detector.tip_px, math.inf
+        self._tip_px: Point | None = self.rig.detector.tip_px
+        self._tip_seen_ns = math.inf
         """The last tip that the run believed, and its stamp."""
         self._has_strayed = False
         self._log_offset = 0

@@ -11,7 +11,8 @@ import numpy as np
 from plant_core.errors import GrowboxError
 from plant_core.io.files import whole_file, write_whole
 from plant_core.io.images import Image, Picture
-from plant_core.tracks import OK, TrackRow
+from plant_core.observation import OK
+from plant_core.tracks import TrackRow
 from plant_detector.detection import UNREADABLE
 
 LONGEST_SIDE = 480

@@ -7,7 +7,7 @@ import numpy as np
 
 from plant_core.geometry import Floats, Point, as_point
 from plant_core.io.images import Image, Picture
-from plant_core.tracks import OK
+from plant_core.observation import OK
 from plant_detector.backgrounds import Backgrounds, backgrounds_for
 from plant_detector.detection import NO_PLANT, UNREADABLE, Detection, Detector
 

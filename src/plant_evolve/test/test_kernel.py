@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numba import njit
 
-from plant_controller.controller import Rule
+from plant_controller.controllers.rule import Rule
 from plant_controller.paper.network import OUTPUT, Network, NetworkController, activate, sense
 from plant_controller.steering import Steering
 from plant_core.rig import Rig

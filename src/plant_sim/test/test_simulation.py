@@ -43,7 +43,7 @@ def test_a_plant_with_two_level_axes_is_steered_and_scored_by_the_same_code():
     places = {"left": (-35, 0), "right": (35, 0), "front": (0, 35), "back": (0, -35)}
     lamps = [{"name": name, "x_cm": x, "z_cm": z} for name, (x, z) in places.items()]
     rig = Rig.model_validate({"lamps": lamps, "cameras": [{"name": "a"}, {"name": "b"}]})
-    steering = Steering(load("rule", rig), Task.through((1, 6, 2), (-2, 10, -1), (0, 12, 11)), rig)
+    steering = Steering(load("rule", rig), Task.through((1, 6, 2), (-2, 10, -1), (0, 11, -20)), rig)
     list(episode(Leaning(rig), steering, 0))
     assert [attempt.state for attempt in steering.sequence.attempts][:2] == ["reached"] * 2
     assert steering.scores().reached == 2, "the last is in line along x alone"

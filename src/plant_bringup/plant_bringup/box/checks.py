@@ -23,6 +23,7 @@ from plant_core.geometry import Floats
 from plant_core.io.images import Picture
 from plant_core.rig import Lamp, Rig, load_planar_rig
 from plant_detector import detector_for
+from plant_detector.locate import locate
 
 # In grey levels, averaged over a third of the picture, which leaves hardly any noise.
 LEAST_BRIGHTENING = 1.0
@@ -171,7 +172,7 @@ def _sides(photo: Photo) -> Floats:
 def _plant(bench: Bench) -> str:
     rig, lamp = bench.rig, bench.rig.lamp_names[0]
     detector = detector_for(rig, rig.detector.tip_px)
-    seen = detector.detect_jpeg(bench.photo(lamp).jpeg, lamp).row(0, 0.0, lamp, rig.view)
+    seen = locate(detector.detect_jpeg(bench.photo(lamp).jpeg, lamp), rig.view)
     if seen.tip_cm is None:
         raise DoubtError(
             f"No tip is seen ({seen.status}); if a plant is in the box, "

@@ -9,7 +9,7 @@ from pathlib import Path
 from plant_bringup.run.setups import Setup, digest_of
 from plant_core.errors import GrowboxError
 from plant_core.io.files import set_aside
-from plant_core.runs import EDITS, Event, EventQueue, RunFolder, RunSettings
+from plant_core.runs import EDITS, EventQueue, RunFolder, RunSettings
 
 RESTORE = "restore it from the NAS or a backup, or give --out a new folder"
 SHOWN_BYTES = 80
@@ -83,10 +83,11 @@ def mend(folder: RunFolder, events: EventQueue) -> None:
         problem = f"{folder.events_file.name} was missing or cut off"
         events.add("fault", f"run: {problem}; the targets are as {folder.edits_file.name} has them")
     if quirk := _resaved(folder.steps_file):
-        _tell_once(events, logged, "repair", f"{folder.steps_file.name} {quirk}; every row is kept")
+        events.add("repair", f"{folder.steps_file.name} {quirk}; every row is kept")
     for name in _photo_names(folder):
-        if not (photo := folder.photo(int(name))).stat().st_size:
-            _tell_once(events, logged, "missed_photo", f"the photo {photo.name} is empty")
+        message = f"the photo {name}.jpg is empty"
+        if not folder.photo(int(name)).stat().st_size and all(e.message != message for e in logged):
+            events.add("missed_photo", message)
     folder.photos.mkdir(exist_ok=True)
     folder.edits_file.touch()
     for edit in edits[len(kept_edits) :]:
@@ -99,17 +100,11 @@ def _matches(content: bytes | None, digest: str | None) -> bool:
 
 def _resaved(file: Path) -> str:
     with file.open("rb") as stream:
-        header = stream.readline(1 << 16)
-        stream.seek(-1, os.SEEK_END)
-        last = stream.read()
-    if b"\r" in header:
+        stream.seek(-2, os.SEEK_END)
+        ending = stream.read()
+    if b"\r" in ending:
         return "was saved with other line ends"
-    return "" if last == b"\n" else "lacked its last line end"
-
-
-def _tell_once(events: EventQueue, logged: list[Event], kind: str, message: str) -> None:
-    if not any(event.message == message for event in logged):
-        events.add(kind, message)
+    return "" if ending.endswith(b"\n") else "lacked its last line end"
 
 
 def _photo_names(folder: RunFolder) -> list[str]:

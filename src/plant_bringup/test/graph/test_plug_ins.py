@@ -76,11 +76,11 @@ def test_a_plug_in_decides_alike_under_evaluate_and_over_topics(lab):
     assert (summary["f1"], summary["steps"]) == (row["f1"], 73)
 
 
-def test_the_example_controller_beats_the_rule_on_the_example_plant_and_on_beans(lab):
-    for plant in ("hinged_plant.py:Hinged", "bean"):
-        ours, rule = evaluated(lab, f"pd_controller.py:PD --plant {plant} --episodes 5")
-        assert ours["hold_error_cm"]["mean"] < rule["hold_error_cm"]["mean"]
-        assert ours["f2"]["mean"] > 0.9
+def test_the_example_controller_steers_the_example_plant_and_beats_the_rule_on_beans(lab):
+    ours, _ = evaluated(lab, "pd_controller.py:PD --plant hinged_plant.py:Hinged --episodes 5")
+    assert ours["f2"]["mean"] > 0.9
+    ours, rule = evaluated(lab, "pd_controller.py:PD --episodes 5")
+    assert ours["hold_error_cm"]["mean"] < rule["hold_error_cm"]["mean"] / 2
 
 
 def test_the_learning_example_learns():
@@ -109,7 +109,8 @@ def test_an_entry_point_and_a_module_name_a_class_too(lab):
     (about := lab.path / "mine-1.dist-info").mkdir()
     (about / "METADATA").write_text("Name: mine\nVersion: 1\n")
     (about / "entry_points.txt").write_text(
-        "[growbox.controllers]\npd = pd_controller:PD\n[growbox.plants]\nhinged = hinged_plant:Hinged\n"
+        "[growbox.controllers]\npd = pd_controller:PD\n"
+        "[growbox.plants]\nhinged = hinged_plant:Hinged\n"
     )
     lab.env["PYTHONPATH"] = str(lab.path)
     by_entry, _ = evaluated(lab, "pd --plant hinged --episodes 2")

@@ -139,7 +139,7 @@ def _advice_on_key(place: Place, model: type[BaseModel]) -> str:
     *section, typed = (part for part in place if isinstance(part, str))
     known = _keys(model)
     here = [key[-1] for key in known if list(key[:-1]) == section]
-    elsewhere = {key[-1]: _name(key) for key in known if list(key[:-1]) != section}
+    elsewhere = {key[-1]: _name(key) for key in reversed(known) if list(key[:-1]) != section}
     spelt = typed.casefold()
     if spelt in elsewhere and spelt not in here:
         return f"did you mean {elsewhere[spelt]}? Check the indentation"
@@ -154,7 +154,7 @@ def _keys(annotation: object) -> list[tuple[str, ...]]:
     """Return the place of every key in a model, or in the models that a type holds."""
     if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
         return [key for inner in typing.get_args(annotation) for key in _keys(inner)]
-    fields = annotation.model_fields.items()
+    fields = [(field.alias or name, field) for name, field in annotation.model_fields.items()]
     return [(name, *rest) for name, field in fields for rest in [(), *_keys(field.annotation)]]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from plant_core.geometry import Point, as_point, resample_line
 from plant_core.io.images import Picture
-from plant_core.tracks import OK
+from plant_core.observation import OK
 from plant_detector.apex import candidates
 from plant_detector.apex.camera_shift import EdgeMap, ShiftEstimator, edge_map_of
 from plant_detector.apex.candidates import Candidate

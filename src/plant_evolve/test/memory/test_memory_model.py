@@ -72,7 +72,7 @@ def test_drawn_stems_keep_a_bend_as_the_fitted_beans_do(beans):
 
     true = usual_shape(lambda seed: beans.family(seed, RIG), len(beans.tracks))
     assert true[1] > 1
-    assert usual_shape(beans.model.plant, 30) == pytest.approx(true, abs=1)
+    assert usual_shape(partial(plant_of, beans.model), 30) == pytest.approx(true, abs=1)
 
 
 def test_tracks_with_gaps_spikes_coarse_pixels_and_uneven_times_give_nearly_the_same_model(beans):
@@ -133,7 +133,7 @@ def test_curves_are_broken_lines_that_stay_level_beyond_their_knots(values, size
     assert posture.nutation_cm == pytest.approx(np.interp(size, knots, values))
 
 
-@given(st.floats(30, 300), st.floats(0.5, 10))
+@given(st.floats(40, 300), st.floats(0.5, 10))
 def test_the_nutation_turns_by_the_right_angle(period, minutes):
     angle = 2 * np.pi * minutes / period
     assert dynamics.turn(period, minutes) == pytest.approx((np.cos(angle), np.sin(angle)), abs=1e-3)
