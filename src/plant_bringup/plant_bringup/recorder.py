@@ -71,8 +71,9 @@ class RecorderNode(GrowboxNode):
                 self.subscribe(topic, partial(self._record, topic), raw=True)
             self.subscribe(topics.STATE, self._hear_state, raw=True)
         self.subscribe(topics.PHOTO, self._hear_photo, raw=True)
-        self.subscribe(topics.STEM, self._hear_stem, raw=True)
-        self.subscribe(topics.COMMAND, self._hear_command, raw=True)
+        # Without a bag these two are only cues to read the log, and checking them takes time.
+        for cue, hear in ((topics.STEM, self._hear_stem), (topics.COMMAND, self._hear_command)):
+            self.subscribe(cue, hear, raw=True, from_anyone=self._bag is None)
         self.subscribe(topics.DIAGNOSTICS, self._hear_diagnostics)
         self.subscribe(topics.RESULT, self._hear_result)
 

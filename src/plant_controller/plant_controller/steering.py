@@ -1,6 +1,8 @@
 """From what a step showed to its light. Every closed loop, simulated or real, goes through this."""
 
 from collections.abc import Sequence
+from itertools import repeat
+from operator import attrgetter, is_
 from typing import NamedTuple
 
 from plant_controller.controller import Controller, ControllerError
@@ -85,35 +87,33 @@ class Steering:
     def screen(self, observation: Observation) -> Observation:
         """Return the observation without the tips that the gate refuses. This changes nothing."""
         time_min, seen, lit = observation
-        pairs = zip(self.plants, seen, strict=True)
-        return Observation(time_min, tuple([plant.screen(time_min, s) for plant, s in pairs]), lit)
+        screened = tuple(map(TaskProgress.screen, self.plants, repeat(time_min), seen))
+        return (
+            observation if all(map(is_, screened, seen)) else Observation(time_min, screened, lit)
+        )
 
     def observe(self, observation: Observation) -> Goal:
         """Take in a screened observation, and return what is to be done next."""
-        time_min, lit = observation.time_min, observation.lit
-        for plant, seen in zip(self.plants, observation.plants, strict=True):
-            plant.observe(time_min, seen)
-        for monitor, plant, seen in zip(
-            self._monitors, self.plants, observation.plants, strict=False
-        ):
-            monitor.step(
-                time_min, seen.tip_cm, plant.base_cm, self._command if lit is None else lit
-            )
-        return Goal(tuple([plant.goal() for plant in self.plants]))
+        time_min, seen, lit = observation
+        for number, plant in enumerate(self.plants):
+            plant.observe(time_min, seen[number])
+            if self._monitors:
+                shone = self._command if lit is None else lit
+                self._monitors[number].step(time_min, seen[number].tip_cm, plant.base_cm, shone)
+        return Goal(tuple(map(TaskProgress.goal, self.plants)))
 
     def decide(
         self, observation: Observation, goal: Goal, logged: Shares | None = None
     ) -> Decision:
         """Ask the controller. On going through a log again, the `logged` command stands."""
-        pairs = zip(self.plants, goal.plants, strict=True)
-        aims = [aim._replace(target_cm=None) if plant.is_lost else aim for plant, aim in pairs]
+        aims = tuple(map(TaskProgress.unless_lost, self.plants, goal.plants))
         try:
-            command, self._fault = self.controller.step(observation, Goal(tuple(aims))), ""
+            command, self._fault = self.controller.step(observation, Goal(aims)), ""
         except ControllerError as error:
             command = self._even
             self._fault = f"the controller {error}, so the light is even" * (logged is None)
         finished = self.is_out_of_time(observation)
-        if self.controller.steers_to_targets and not any(aim.target_cm for aim in aims):
+        if self.controller.steers_to_targets and not any(map(attrgetter("target_cm"), aims)):
             command = self._even
             finished |= all(map(self._is_done, self.plants))
         self._command = command if logged is None else logged

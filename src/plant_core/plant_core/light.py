@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from operator import mul
 
 from plant_core.errors import GrowboxError
@@ -12,7 +13,8 @@ Pull = tuple[float, ...]
 """Along each level axis, towards +x and +z. The strongest lamp alone pulls by 1."""
 
 ROUNDING = 1e-6
-SHARE_DIGITS = 3
+SHARE_PARTS = 1000
+"""Shares are whole thousandths of a step."""
 MOST_EXCHANGES = 200
 SOLVED = 1e-9
 
@@ -38,7 +40,9 @@ class LightField:
         self._joint = [joint_pulls[name] for name in self.steering_lamps]
         self._gram = [[_dot(a, b) for b in self._joint] for a in self._joint]
         self._start = [1 / len(self._joint)] * len(self._joint)
-        self._start_slopes = [_dot(row, self._start) for row in self._gram]
+        slopes = [_dot(row, self._start) for row in self._gram]
+        self._start_slopes = list(zip(slopes, self._joint, strict=True))
+        self._most_exchanges = MOST_EXCHANGES if len(self._joint) > 2 else 1
         self.even = self.shares_for(*[(0.0,) * rig.level_axes] * len(rig.plants))
         """The light that feeds the plants and bends them least."""
 
@@ -52,28 +56,24 @@ class LightField:
         It is least squares on the simplex, by the pairwise Frank-Wolfe method: light is moved
         from the lamp that does most harm to the one that does most good. Two lamps need one move.
         """
-        joint = [component for pull in wanted for component in pull]
-        shares, gram, lamps = self._start.copy(), self._gram, range(len(self._start))
-        slopes = [
-            s - _dot(pull, joint) for s, pull in zip(self._start_slopes, self._joint, strict=True)
-        ]
-        for _ in range(MOST_EXCHANGES):
+        joint = wanted[0] if len(wanted) == 1 else [axis for pull in wanted for axis in pull]
+        shares, gram = self._start.copy(), self._gram
+        slopes = [slope - sum(map(mul, pull, joint)) for slope, pull in self._start_slopes]
+        for exchanges_left in reversed(range(self._most_exchanges)):
             best = slopes.index(min(slopes))
-            worst = max([lamp for lamp in lamps if shares[lamp]], key=slopes.__getitem__)
+            worst = max(compress(range(len(shares)), shares), key=slopes.__getitem__)
             if (gain := slopes[worst] - slopes[best]) < SOLVED:
                 break
             curvature = gram[best][best] + gram[worst][worst] - 2 * gram[best][worst]
             moved = min(shares[worst], gain / curvature)
-            shares[best], shares[worst] = shares[best] + moved, shares[worst] - moved
-            slopes = [
-                s + moved * (row[best] - row[worst]) for s, row in zip(slopes, gram, strict=True)
-            ]
-        shares = [round(share, SHARE_DIGITS) for share in shares]
-        largest = shares.index(max(shares))
-        shares[largest] = round(shares[largest] + 1 - sum(shares), SHARE_DIGITS)
-        return {
-            lamp: share for lamp, share in zip(self.steering_lamps, shares, strict=True) if share
-        }
+            shares[best] += moved
+            shares[worst] -= moved
+            if exchanges_left:
+                changes = zip(slopes, gram[best], gram[worst], strict=True)
+                slopes = [slope + moved * (more - less) for slope, more, less in changes]
+        parts = [round(share * SHARE_PARTS) for share in shares]
+        parts[parts.index(max(parts))] += SHARE_PARTS - sum(parts)
+        return {self.steering_lamps[i]: part / SHARE_PARTS for i, part in enumerate(parts) if part}
 
 
 def servable(shares: Shares, rig: Rig) -> Shares:

@@ -118,13 +118,14 @@ class Estimator:
         lagging = self._lag_sensitivities(belief, after, posture)
         *_, speed_by_lag = lagging
         jacobian = self.sideways_jacobian(before, after, posture, speed_by_lag)
-        sideways = jacobian @ belief.sideways @ jacobian.T
+        # On matrices this small, dot takes half the time of @.
+        sideways = jacobian.dot(belief.sideways).dot(jacobian.T)
         square = before.size * before.size
         x_process_noise = self._jitter * square + self._velocity * after.speed * after.speed
         for place, variance in enumerate([x_process_noise, *self._sideways_process_noise]):
             sideways[place, place] += variance
         jacobian = self.upward_jacobian(before, after)
-        upward = jacobian @ belief.upward @ jacobian.T + self._upward_process_noise
+        upward = jacobian.dot(belief.upward).dot(jacobian.T) + self._upward_process_noise
         upward[SIZE, SIZE] += self.model.noise.height**2 * minutes / HEIGHT_MIN * square
         return Belief(after, sideways, upward, lagging, belief.rejected)
 

@@ -1,6 +1,7 @@
 """The closed loop on simulated plants, without ROS."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, count
 from operator import add
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -17,8 +18,9 @@ from plant_core.tracks import Track
 from plant_sim.plants.base import Plant
 
 DETECTOR_NOISE_CM = 0.05
-TIP_DIGITS, STEM_DIGITS = 4, 3
-"""As the detector gives them, and as they come through topics and logs unchanged."""
+DRAWS_AT_ONCE = 256
+TIP_PARTS, STEM_DIGITS = 10**4, 3
+"""Places are rounded as the detector's are, and so come through topics and logs unchanged."""
 
 Seen = TypeVar("Seen")
 Decided = TypeVar("Decided")
@@ -66,7 +68,9 @@ class Simulation:
         self.lit: Shares | None = None
         self._step_min, self._bases_cm = rig.step_min, rig.bases_cm
         self._noise_cm, self._with_stems = noise_cm, with_stems
-        self._tip_noise, self._stem_noise = Stream.TIP_NOISE.rng(seed), Stream.STEM_NOISE.rng(seed)
+        self._stem_noise, rng = Stream.STEM_NOISE.rng(seed), Stream.TIP_NOISE.rng(seed)
+        blocks = (rng.normal(0, noise_cm, DRAWS_AT_ONCE).tolist() for _ in count())
+        self._tip_noise: Iterator[float] = chain.from_iterable(blocks)
 
     def observe(self) -> Observation:
         seen = tuple(map(self._see, self.plants, self._bases_cm))
@@ -83,8 +87,8 @@ class Simulation:
     def _see(self, plant: Plant, base_cm: Point) -> SeenPlant:
         tip_cm = tuple(map(add, plant.tip_cm, base_cm))
         if self._noise_cm:
-            noise = self._tip_noise.normal(0, self._noise_cm, len(tip_cm)).tolist()
-            tip_cm = tuple([round(cm, TIP_DIGITS) + 0.0 for cm in map(add, tip_cm, noise)])
+            noisy = map(add, tip_cm, self._tip_noise)
+            tip_cm = tuple([round(cm * TIP_PARTS) / TIP_PARTS for cm in noisy])
         if not self._with_stems or (stem_cm := plant.stem_cm) is None:
             return SeenPlant(OK, tip_cm)
         stem_cm = stem_cm + base_cm

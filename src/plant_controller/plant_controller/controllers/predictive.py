@@ -19,7 +19,7 @@ from plant_controller.controllers.predictive_law import (
 from plant_controller.task.goal import Goal, PlantGoal
 from plant_controller.task.path import PathGuide
 from plant_core.geometry import Point, Shares, relative
-from plant_core.light import SHARE_DIGITS
+from plant_core.light import SHARE_PARTS
 from plant_core.observation import Observation, SeenPlant
 from plant_core.rig import Rig
 from plant_model.dynamics import Posture
@@ -29,7 +29,7 @@ from plant_model.memory import MemoryModel
 from plant_model.model_file import as_damage, read_arrays
 
 KIND = "predictive"
-AS_PLANNED = 1.1 * 10**-SHARE_DIGITS
+AS_PLANNED = 1.1 / SHARE_PARTS
 """A pull that differs from the plan's by no more than the rounding of shares."""
 
 

@@ -99,6 +99,10 @@ class TaskProgress:
         open_cm, obstacles = self.sequence.open_cm, self.task.obstacles
         return PlantGoal(point, number, open_cm, path_cm, obstacles, self._height_cm)
 
+    def unless_lost(self, goal: PlantGoal) -> PlantGoal:
+        """Without a recent tip, there is nothing to steer by."""
+        return goal._replace(target_cm=None) if self._blind_steps > HOLD_BLIND_STEPS else goal
+
     def alerts(self) -> list[str]:
         alerts = self.gate.alerts()
         if self.is_lost:

@@ -15,8 +15,10 @@ from llvmlite import binding as llvm
 from numpy.typing import NDArray
 
 LANES = 32
-"""Two of the widest registers, so that one works while the other waits on a result."""
-VECTOR = f"<{LANES} x float>"
+WIDTH = LANES if llvm.get_host_cpu_features().get("avx512f") else LANES // 4
+"""How many lanes run together. With only 16 registers, more would spill them to memory."""
+VECTOR, MASK = f"<{WIDTH} x float>", f"<{WIDTH} x i1>"
+FIELD = f"[{LANES} x float]"
 FUNCTIONS = ("sqrt", "fabs", "exp", "sin", "cos")
 Singles = NDArray[np.float32]
 
@@ -29,6 +31,8 @@ class Traced:
 
     def __init__(self, lines: dict[str, str], text: str) -> None:
         self._lines = lines
+        self._mask: str | None = None
+        """Set if it is the result of a comparison."""
         self.name = lines.setdefault(text, f"%v{len(lines)}")
 
     def _apply(self, operation: str, a: Any, b: Any) -> Any:
@@ -40,21 +44,22 @@ class Traced:
         return Traced(self._lines, f"call {VECTOR} @llvm.{function}({VECTOR} {self.name})")
 
     def _compare(self, test: str, other: Any) -> "Traced":
-        truth = self._apply(f"fcmp {test}", self, other).name
-        return Traced(self._lines, f"uitofp <{LANES} x i1> {truth} to {VECTOR}")
+        mask = self._apply(f"fcmp {test}", self, other).name
+        truth = self._select(mask, 1.0, 0.0)
+        truth._mask = mask
+        return truth
+
+    def _select(self, mask: str, if_true: Any, if_false: Any) -> "Traced":
+        choices = f"{VECTOR} {_name(if_true)}, {VECTOR} {_name(if_false)}"
+        return Traced(self._lines, f"select {MASK} {mask}, {choices}")
 
     def choose(self, if_true: Any, if_false: Any) -> "Traced":
-        truth = self._apply("fcmp one", self, 0.0).name
-        choices = f"{VECTOR} {_name(if_true)}, {VECTOR} {_name(if_false)}"
-        return Traced(self._lines, f"select <{LANES} x i1> {truth}, {choices}")
+        mask = self._mask or self._apply("fcmp one", self, 0.0).name
+        return self._select(mask, if_true, if_false)
 
     def clip(self, low: float, high: float) -> "Traced":
-        value = self
-        for test, bound in (("fcmp ogt", low), ("fcmp olt", high)):
-            inside = self._apply(test, value, bound).name
-            choices = f"{VECTOR} {value.name}, {VECTOR} {_name(bound)}"
-            value = Traced(self._lines, f"select <{LANES} x i1> {inside}, {choices}")
-        return value
+        raised = (self > low).choose(self, low)
+        return (raised < high).choose(raised, high)
 
     def __add__(self, other: Any) -> Any:
         return self if _is(other, 0) else self._apply("fadd contract", self, other)
@@ -136,14 +141,15 @@ class Kernel:
         if shapes != ((self._fields, LANES), (self._inputs, LANES)) or not plain:
             raise ValueError("the arrays do not fit the kernel")
         if len(inputs):
-            self._run(state.ctypes.data, inputs.ctypes.data, len(inputs))
+            for offset in range(0, LANES * state.itemsize, WIDTH * state.itemsize):
+                self._run(state.ctypes.data + offset, inputs.ctypes.data + offset, len(inputs))
 
 
 def _program(step: Step, fields: int, inputs: int) -> str:
     lines: dict[str, str] = {}
 
     def place(base: str, index: int) -> str:
-        return Traced(lines, f"getelementptr {VECTOR}, ptr {base}, i64 {index}").name
+        return Traced(lines, f"getelementptr {FIELD}, ptr {base}, i64 {index}").name
 
     def loaded(base: str, count: int) -> list[Traced]:
         places = [place(base, index) for index in range(count)]
@@ -160,11 +166,11 @@ def _program(step: Step, fields: int, inputs: int) -> str:
     declared = "\n".join(f"declare {VECTOR} @llvm.{name}({VECTOR})" for name in FUNCTIONS)
     return f"""
         {declared}
-        declare i1 @llvm.vector.reduce.or(<{LANES} x i1>)
+        declare i1 @llvm.vector.reduce.or({MASK})
         define i1 @step(ptr noalias %state, ptr noalias %row) noinline alignstack(64) {{
             {body}
             %going = fcmp ogt {VECTOR} {_name(going)}, zeroinitializer
-            %any = call i1 @llvm.vector.reduce.or(<{LANES} x i1> %going)
+            %any = call i1 @llvm.vector.reduce.or({MASK} %going)
             ret i1 %any
         }}
         define void @run(ptr %state, ptr %inputs, i64 %steps) {{
@@ -172,7 +178,7 @@ def _program(step: Step, fields: int, inputs: int) -> str:
             br label %loop
         loop:
             %done = phi i64 [0, %start], [%next, %loop]
-            %row = getelementptr [{inputs} x {VECTOR}], ptr %inputs, i64 %done
+            %row = getelementptr [{inputs} x {FIELD}], ptr %inputs, i64 %done
             %going = call i1 @step(ptr %state, ptr %row)
             %next = add i64 %done, 1
             %more = icmp slt i64 %next, %steps
