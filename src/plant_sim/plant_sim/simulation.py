@@ -30,7 +30,7 @@ Seen_contra = TypeVar("Seen_contra", contravariant=True)
 Decided_contra = TypeVar("Decided_contra", contravariant=True)
 
 
-class Process(Protocol[Seen_co, Decided_contra]):
+class ControlledSystem(Protocol[Seen_co, Decided_contra]):
     def observe(self) -> Seen_co: ...
 
     def apply(self, decision: Decided_contra, /) -> None: ...
@@ -41,16 +41,16 @@ class Feedback(Protocol[Seen_contra, Decided_co]):
 
 
 def cycle(
-    process: Process[Seen, Decided], feedback: Feedback[Seen, Decided]
+    system: ControlledSystem[Seen, Decided], feedback: Feedback[Seen, Decided]
 ) -> Iterator[tuple[Seen, Decided]]:
     """Go once round the closed loop, pausing while the plants are still as they were seen.
 
     The compiled kernel traces this too.
     """
-    observation = process.observe()
+    observation = system.observe()
     decision = feedback.step(observation)
     yield observation, decision
-    process.apply(decision)
+    system.apply(decision)
 
 
 class Simulation:
