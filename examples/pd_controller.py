@@ -2,19 +2,19 @@
 
 from plant_controller import Controller
 
-GAIN_PER_CM = 0.8
-LOOK_AHEAD_MIN = 60.0
-SMOOTHING = 0.4
+GAIN_PER_CM = 0.45
+LOOK_AHEAD_MIN = 15.0
+PULL_PER_SLOPE = 1.5  # feedforward: a shoot needs a steady pull to stay leaning
 
 
 class PD(Controller):
     def reset(self):
-        self.last_x, self.speed = None, 0.0
+        self.last_x = None
 
     def decide(self, tip_cm, target_cm):
         x = tip_cm[0]
-        if self.last_x is not None:
-            self.speed += SMOOTHING * ((x - self.last_x) / self.rig.step_min - self.speed)
+        speed = 0.0 if self.last_x is None else (x - self.last_x) / self.rig.step_min
         self.last_x = x
-        pull = GAIN_PER_CM * (target_cm[0] - x - LOOK_AHEAD_MIN * self.speed)
-        return self.light.shares_for([pull])
+        feedback = GAIN_PER_CM * (target_cm[0] - x - LOOK_AHEAD_MIN * speed)
+        feedforward = PULL_PER_SLOPE * target_cm[0] / max(target_cm[1], 1.0)
+        return self.light.shares_for([feedback + feedforward])
