@@ -27,6 +27,7 @@ from plant_core.ros.messages import header
 from plant_core.ros.provenance import NotingPublisher, own_only
 from plant_core.ros.topics import Topic
 from plant_core.runs import REFUSED, EventQueue, RunFolder
+from plant_core.system.clock import uptime_ns
 from plant_core.system.locks import folder_lock
 from plant_core.system.shared_memory import SharedMemory
 from plant_core.system.signals import stop_signals
@@ -36,7 +37,7 @@ Value = TypeVar("Value", bool, int, float, str)
 TICK_S = 1.0
 WAKE_S = 0.2
 HUNG_S = 60.0
-FOREIGN_SHOWN_S = 60.0
+FOREIGN_SHOWN_NS = 60 * 10**9
 NO_MEMORY = -1
 PR_SET_PDEATHSIG = 1
 
@@ -73,7 +74,7 @@ class GrowboxNode(Node):  # type: ignore[misc]
         """Shown as the values of this node's diagnostics."""
         self.events = EventQueue(self.folder)
         self._faults: dict[str, str] = {}
-        self._foreign_at: dict[str, float] = {}
+        self._foreign_at: dict[str, int] = {}
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.publisher(topics.DIAGNOSTICS)
         self.every(TICK_S, self._tick)
@@ -166,7 +167,7 @@ class GrowboxNode(Node):  # type: ignore[misc]
         # The user's own node has a right to command, but only the controller node acts on that.
         is_invited = self.settings is not None and self.settings.is_steered_from_outside
         if topic is not topics.DIAGNOSTICS and not (is_invited and topic is topics.COMMAND):
-            self._foreign_at[topic.name] = time.monotonic()
+            self._foreign_at[topic.name] = uptime_ns()
             problem = f"refused a message on {topic.name} that is not from this run"
             self.fault(topic.name, f"{problem}; stop the other publisher")
 
@@ -174,7 +175,7 @@ class GrowboxNode(Node):  # type: ignore[misc]
         self.done |= self.orphaned
         self.beat()
         for name, heard_at in self._foreign_at.items():
-            if time.monotonic() - heard_at > FOREIGN_SHOWN_S:
+            if uptime_ns() - heard_at > FOREIGN_SHOWN_NS:
                 self.clear(name)
         self.events.flush()
         self.tick()

@@ -47,9 +47,13 @@ class Anchor(BaseModel):
     outage: Outage | None = None
 
 
+def uptime_ns() -> int:
+    return time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+
+
 def read_clocks() -> Reading:
-    steady_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
-    return Reading(boot_id=BOOT_ID.read_text().strip(), steady_ns=steady_ns, wall_ns=time.time_ns())
+    boot_id = BOOT_ID.read_text().strip()
+    return Reading(boot_id=boot_id, steady_ns=uptime_ns(), wall_ns=time.time_ns())
 
 
 class RunClock:
