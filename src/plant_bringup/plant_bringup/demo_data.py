@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
-from plant_detector.locate import locate
 
 from plant_controller.paper.alternate import Alternate
 from plant_controller.steering import Steering
@@ -13,6 +12,7 @@ from plant_core.rig import Camera, Rig
 from plant_core.tasks import Task
 from plant_core.tracks import TrackRow, write_track
 from plant_detector import make_detector
+from plant_detector.locate import locate
 from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
 from plant_sim.simulation import episode
