@@ -7,10 +7,10 @@ import numpy as np
 
 @unique
 class Stream(IntEnum):
-    """A number, once given, stays: the same seed must go on giving the same plant."""
+    """A number, once given, stays, so that a new stream changes no other."""
 
-    BEAN_TRAITS = 0
-    BEAN_GROWTH = 1
+    BUSH_BEAN = 0
+    GROWTH = 1
     BACKDROP = 2
     TIP_NOISE = 3
     STEM_NOISE = 4
@@ -21,11 +21,11 @@ class Stream(IntEnum):
     NETWORK_EPISODES = 9
     FITTED_PLANT = 11
     ROLLOUTS = 12
-    TUNING_NOISE = 13
     TUNING_CANDIDATES = 14
-    TUNING_PLANTS = 15
     VINE = 21
     REED = 22
+    CLIMBING_BEAN = 23
+    SUNFLOWER = 24
 
     def rng(self, seed: int, *more: int) -> np.random.Generator:
         return np.random.default_rng([seed, self.value, *more])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 Number = Any
-"""A float, an array of them, or a `plant_sim.batch.tracing.Traced`."""
+"""A float, a `plant_sim.batch.tracing.Traced`, or an array of either."""
 
 PLAIN = (float, int)
 NUMPY = (np.ndarray, np.generic)
@@ -28,6 +28,11 @@ def maximum(a: Number, b: Number) -> Number:
     return where(a > b, a, b)
 
 
+def ramp(value: Number) -> Number:
+    """Return the value, or 0 if it is less. Unlike `maximum`, it takes arrays of traced values."""
+    return (value + abs(value)) * 0.5
+
+
 def clip(value: Number, bound: float) -> Number:
     """Return the value, kept between -bound and bound."""
     if isinstance(value, PLAIN):
@@ -36,18 +41,33 @@ def clip(value: Number, bound: float) -> Number:
 
 
 def exp(value: Number) -> Number:
-    return _call("exp", value)
+    """Return nearly e to this power, for powers from -4 to 4, by arithmetic alone."""
+    eighth = value * 0.125
+    even = 1 + eighth * eighth * (1 / 12)
+    root = (even + eighth * 0.5) / (even - eighth * 0.5)
+    return ((root**2) ** 2) ** 2
 
 
-def sin(value: Number) -> Number:
-    return _call("sin", value)
+def turn(period_min: Number, minutes: Number) -> tuple[Number, Number]:
+    """Return the cosine and sine of a rhythm's turn in a step, never leaving the unit circle."""
+    half = math.pi * minutes / period_min
+    across, up = 1 - 0.4 * half * half, half * (1 - half * half / 15)
+    scale = 1 / (across * across + up * up)
+    return (across * across - up * up) * scale, 2 * across * up * scale
 
 
-def cos(value: Number) -> Number:
-    return _call("cos", value)
+def fading(time_min: Number, minutes: Number) -> Number:
+    """Return the share that is left after some minutes, of what fades with this time constant."""
+    part = minutes / time_min
+    return 1 / (1 + part * (1 + part * 0.5))
 
 
-def _call(function: str, value: Number) -> Number:
-    if isinstance(value, PLAIN):
-        return getattr(math, function)(value)
-    return getattr(np, function)(value) if isinstance(value, NUMPY) else value.call(function)
+def lagged(value: Number, towards: Number, time_min: Number, minutes: Number) -> Number:
+    """Return the output of a first-order lag after a step."""
+    return towards + (value - towards) * fading(time_min, minutes)
+
+
+def wandered(value: Number, time_min: Number, minutes: Number, chance: Number) -> Number:
+    """Step an Ornstein-Uhlenbeck process of unit variance, given a standard normal draw."""
+    kept = fading(time_min, minutes)
+    return kept * value + (1 - kept * kept) ** 0.5 * chance

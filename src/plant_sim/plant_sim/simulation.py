@@ -1,5 +1,6 @@
 """The closed loop on simulated plants, without ROS."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from operator import add
@@ -9,15 +10,15 @@ import numpy as np
 
 from plant_controller.paper.alternate import Alternate
 from plant_controller.steering import Decision, Steering
-from plant_core.geometry import Floats, Point, Shares
-from plant_core.observation import OK, Observation, SeenPlant
+from plant_core.geometry import STEM_POINTS, Floats, Point, Shares
+from plant_core.observation import NO_TIP, OK, Observation, SeenPlant
 from plant_core.random_streams import Stream
 from plant_core.rig import Rig
 from plant_core.tasks import Task
 from plant_core.tracks import Track
+from plant_sim.detector_errors import DETECTOR_CHANCES, DETECTOR_NOISE_CM, DetectorError
 from plant_sim.plants.base import Plant
 
-DETECTOR_NOISE_CM = 0.05
 DRAWS_AT_ONCE = 256
 TIP_PARTS, STEM_DIGITS = 10**4, 3
 """Places are rounded as the detector's are, and so come through topics and logs unchanged."""
@@ -69,11 +70,13 @@ class Simulation:
         self._step_min, self._bases_cm = rig.step_min, rig.bases_cm
         self._noise_cm, self._with_stems = noise_cm, with_stems
         self._stem_noise, rng = Stream.STEM_NOISE.rng(seed), Stream.TIP_NOISE.rng(seed)
-        blocks = (rng.normal(0, noise_cm, DRAWS_AT_ONCE).tolist() for _ in count())
-        self._tip_noise: Iterator[float] = chain.from_iterable(blocks)
+        shape = DRAWS_AT_ONCE, DETECTOR_CHANCES
+        blocks = (rng.standard_normal(shape, np.float32).tolist() for _ in count())
+        self._chances: Iterator[list[float]] = chain.from_iterable(blocks)
+        self._errors = [DetectorError()] * len(plants)
 
     def observe(self) -> Observation:
-        seen = tuple(map(self._see, self.plants, self._bases_cm))
+        seen = tuple(map(self._see, range(len(self.plants))))
         return Observation(self.frame * self._step_min, seen, self.lit)
 
     def grow(self, lit: Shares) -> None:
@@ -84,10 +87,15 @@ class Simulation:
     def apply(self, decision: Decision) -> None:
         self.grow(decision.command)
 
-    def _see(self, plant: Plant, base_cm: Point) -> SeenPlant:
+    def _see(self, number: int) -> SeenPlant:
+        plant, base_cm = self.plants[number], self._bases_cm[number]
         tip_cm = tuple(map(add, plant.tip_cm, base_cm))
         if self._noise_cm:
-            noisy = map(add, tip_cm, self._tip_noise)
+            error, chances = self._errors[number], next(self._chances)
+            self._errors[number] = error.after(self._step_min, self._noise_cm, chances)
+            if not error.sees:
+                return SeenPlant(NO_TIP)
+            noisy = error.sighted(tip_cm, self._noise_cm, chances)
             tip_cm = tuple([round(cm * TIP_PARTS) / TIP_PARTS for cm in noisy])
         if not self._with_stems or (stem_cm := plant.stem_cm) is None:
             return SeenPlant(OK, tip_cm)
@@ -113,8 +121,8 @@ class Moment(NamedTuple):
 
     @property
     def tip_cm(self) -> Point:
-        assert self.observation.tip_cm is not None
-        return self.observation.tip_cm
+        """NaN where the detector lost it."""
+        return self.observation.tip_cm or (math.nan, math.nan)
 
     @property
     def stem_cm(self) -> Floats | None:
@@ -146,11 +154,12 @@ def alternating_track(plant: Plant, rig: Rig, seed: int, with_stems: bool = Fals
     """Return a plant's track under the paper's alternating light, with a detector's noise."""
     steering = Steering(Alternate(rig), Task(), rig)
     moments = list(episode(plant, steering, seed, with_stems=with_stems))
-    stems = [moment.stem_cm for moment in moments if moment.stem_cm is not None]
+    unseen = np.full((STEM_POINTS, 2), math.nan)
+    stems = np.array([unseen if moment.stem_cm is None else moment.stem_cm for moment in moments])
     return Track(
         name=f"simulated plant {seed}",
         time_min=np.array([moment.time_min for moment in moments]),
         lit=np.array([[m.lit.get(lamp, 0.0) for lamp in rig.lamp_names] for m in moments]),
         tip_cm=np.array([moment.tip_cm for moment in moments]),
-        stem_cm=np.array(stems) if stems else None,
+        stem_cm=stems if np.isfinite(stems).any() else None,
     )

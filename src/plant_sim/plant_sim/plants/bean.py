@@ -1,99 +1,69 @@
-"""The virtual bean: a stand-in for a real plant that shares nothing with the fitted models."""
+"""The families of rods. `benchmarks/plants.py` sets their ranges beside real plants' records."""
 
-import math
-from functools import lru_cache
-
-import numpy as np
-
-from plant_core.geometry import Floats, Point, Shares, resample_line
 from plant_core.random_streams import Stream
 from plant_core.rig import Rig
-from plant_core.tasks import PAPER_TASK, REACH_CM
-from plant_sim.plants.rod import RADIUS_CM, Traits, advance, seedling
+from plant_sim.plants.base import VirtualPlant
+from plant_sim.plants.rod import Rods
+
+BUSH_BEAN = {
+    "start_cm": (2.0, 3.0),
+    "growth_mm_h": (1.8, 2.7),
+    "quickening": (0.0, 0.35),
+    "zone_cm": (5.0, 12.0),
+    "turning_min": (35.0, 105.0),
+    "straightening_cm": (1.0, 2.2),
+    "light": (0.55, 3.5),
+    "exponent": (0.3, 1.0),
+    "in_turn": (0.0, 1.0),
+    "lag_min": (3.0, 15.0),
+    "inertia_min": (5.0, 22.0),
+    "adaptation": (0.0, 0.3),
+    "adaptation_min": (60.0, 400.0),
+    "sway": (0.008, 0.05),
+    "period_min": (90.0, 300.0),
+    "period_variation": (0.04, 0.2),
+    "sway_variation": (0.2, 0.5),
+    "roundness": (0.2, 1.0),
+    "dark_sway": (1.0, 1.5),
+    "wander": (0.01, 0.04),
+}
+CLIMBING_BEAN = BUSH_BEAN | {
+    "growth_mm_h": (2.2, 3.4),
+    "turning_min": (30.0, 70.0),
+    "sway": (0.015, 0.07),
+    "period_min": (76.0, 122.0),
+    "period_variation": (0.03, 0.08),
+    "sway_variation": (0.1, 0.3),
+    "roundness": (0.8, 1.0),
+}
+SUNFLOWER = BUSH_BEAN | {
+    "start_cm": (3.0, 4.0),
+    "growth_mm_h": (0.07, 0.95),
+    "quickening": (0.0, 0.1),
+    "straightening_cm": (0.6, 1.6),
+    "lag_min": (5.0, 18.0),
+    "sway": (0.028, 0.095),
+    "period_min": (225.0, 345.0),
+    "period_variation": (0.06, 0.7),
+    "sway_variation": (0.25, 0.7),
+    "dark_sway": (1.0, 3.7),
+}
 
 
-class Bean:
-    """Every seed is another plant."""
-
-    def __init__(self, seed: int, rig: Rig | None = None, traits: Traits | None = None) -> None:
-        rig = rig or Rig()
-        self.traits = traits or draw_traits(seed)
-        self._strengths = [(lamp.name, lamp.strength) for lamp in rig.lamps]
-        self._lamps_cm = np.array([(lamp.x_cm, lamp.y_cm) for lamp in rig.lamps], float)
-        self._rod, self._arcs = seedling(self.traits, len(rig.lamps))
-        self._chance = Stream.BEAN_GROWTH.rng(seed)
-        self._age_min = 0.0
-
-    @property
-    def tip_cm(self) -> Point:
-        x, y = self._rod.joints[self._arcs].tolist()
-        return x, y
-
-    @property
-    def stem_cm(self) -> Floats:
-        return resample_line(self.outline_cm)
-
-    @property
-    def outline_cm(self) -> Floats:
-        """The stem's centre line in full detail."""
-        return self._rod.joints[: self._arcs + 1].copy()
-
-    def grow(self, lit: Shares, minutes: float) -> None:
-        start = round(self._age_min)
-        self._age_min += minutes
-        chance = self._chance.standard_normal((round(self._age_min) - start, 2))
-        shares = np.array([lit.get(name, 0.0) * strength for name, strength in self._strengths])
-        self._arcs = advance(
-            self._rod, self._arcs, self.traits, self._lamps_cm, shares, start, chance
-        )
+def bush_beans(rig: Rig) -> Rods:
+    return Rods(rig, Stream.BUSH_BEAN, BUSH_BEAN, (6.0, 9.5, 13.0))
 
 
-@lru_cache(maxsize=64)
-def draw_traits(seed: int) -> Traits:
-    """Draw from wide ranges until the plant can bend as far as the paper's beans did."""
-    rng = Stream.BEAN_TRAITS.rng(seed)
-    while not _bends_far_enough(traits := _any_traits(rng)):
-        pass
-    return traits
+def climbing_beans(rig: Rig) -> Rods:
+    return Rods(rig, Stream.CLIMBING_BEAN, CLIMBING_BEAN, (6.5, 10.5, 14.5))
 
 
-def _any_traits(rng: np.random.Generator) -> Traits:
-    growth = rng.uniform(0.29, 0.39) / 60
-    zone = rng.uniform(4, 12)
-    sensitivity = rng.uniform(1.5, 3.5)
-    light_to_gravity = rng.uniform(0.5, 5)
-    lag = rng.uniform(10, 60)
-    period = rng.uniform(80, 116)
-    # The drive that swings a grown tip this far from side to side, against the tropisms.
-    sweep_cm = rng.uniform(0, 2)
-    turning = growth / RADIUS_CM
-    response = turning * zone / 2 / math.hypot(2 * math.pi / period, turning * sensitivity / 2)
-    return Traits(
-        start_cm=rng.uniform(1.5, 2.5),
-        lean=rng.normal(0, 0.05),
-        growth_cm_min=growth,
-        zone_cm=zone,
-        gravity=sensitivity / (1 + light_to_gravity),
-        straightening=sensitivity * rng.uniform(6, 14),
-        light=sensitivity * light_to_gravity / (1 + light_to_gravity),
-        delay_min=round(lag / 2),
-        lag_min=lag / 2,
-        nutation=sweep_cm / 2 / response,
-        period_min=period,
-        phase=rng.uniform(0, 2 * math.pi),
-        wander=0.02 * sensitivity,
-    )
+def sunflowers(rig: Rig) -> Rods:
+    return Rods(rig, Stream.SUNFLOWER, SUNFLOWER, (4.2, 4.9, 5.6))
 
 
-def _bends_far_enough(traits: Traits) -> bool:
-    """Whether the tip can get in line with each of the paper's targets before growing past it."""
-    bean = Bean(0, traits=traits._replace(nutation=0.0, wander=0.0))
-    for target in PAPER_TASK.targets:
-        target_x, target_y = target.point_cm
-        got_in_line = False
-        while bean.tip_cm[1] < target_y:
-            bean.grow({"right" if bean.tip_cm[0] < target_x else "left": 1.0}, 15)
-            got_in_line |= abs(bean.tip_cm[0] - target_x) <= REACH_CM
-        if not got_in_line:
-            return False
-    return True
+class Bean(VirtualPlant):
+    """A bush bean. Every seed is another plant."""
+
+    def __init__(self, seed: int, rig: Rig | None = None) -> None:
+        super().__init__(bush_beans(rig or Rig()), seed)

@@ -1,50 +1,133 @@
-"""A plant with other equations than the bean's, to show that nothing depends on the bean."""
+"""A family with other equations than the rod's, so that nothing is tuned on rods alone."""
 
-import math
-from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from plant_core.geometry import Point, Shares
-from plant_core.light import LightField
 from plant_core.random_streams import Stream
 from plant_core.rig import Rig
+from plant_core.tasks import Task
+from plant_model.arithmetic import Number, fading, lagged, turn, wandered
+from plant_sim.plants.base import Vector, draw_traits, zigzag
+from plant_sim.plants.lighting import Lighting
+
+RANGES = {
+    "growth_mm_h": (1.5, 2.8),
+    "delay_min": (10.0, 45.0),
+    "response_min": (45.0, 130.0),
+    "reach": (0.3, 0.55),
+    "saturation": (0.0, 1.0),
+    "adaptation": (0.0, 0.35),
+    "adaptation_min": (100.0, 600.0),
+    "sway": (0.015, 0.14),
+    "period_min": (80.0, 330.0),
+    "steady_turns": (2.0, 12.0),
+    "wander": (0.005, 0.03),
+}
+DELAY_LAGS = 4
+TALLEST_CM, WANDER_MIN = 40.0, 300.0
+USUAL_PULL = 0.83
+"""The level part of the light from one of the paper's lamps."""
 
 
-class Vine:
-    """A straight shoot on a springy hinge.
+class Traits(NamedTuple):
+    growth_mm_h: Number
+    delay_min: Number
+    response_min: Number
+    reach: Number
+    saturation: Number
+    adaptation: Number
+    adaptation_min: Number
+    sway: Number
+    period_min: Number
+    steady_turns: Number
+    wander: Number
 
-    It answers weak light more than in proportion, may overshoot, slowly takes its lean as the
-    new upright, grows faster by day and levels off, and sways with a wandering phase.
+
+class Axis(NamedTuple):
+    tilt: Number
+    pending: tuple[Number, ...]
+    adapted: Number
+    lean: Number
+    push: Number
+    sway: Number
+    sway_ahead: Number
+
+
+class Vine(NamedTuple):
+    traits: Traits
+    strengths: tuple[Number, ...]
+    length_cm: Number
+    axes: tuple[Axis, ...]
+
+
+class Vines:
+    """A straight shoot on a hinge. Light reaches it after a delay, and it makes for a lean.
+
+    Its sway is a rhythm driven by noise, which adds to that lean and which nothing resists.
     """
 
-    stem_cm = None
+    def __init__(self, rig: Rig) -> None:
+        self.rig, self._lighting = rig, Lighting(rig)
 
-    def __init__(self, seed: int, rig: Rig) -> None:
-        self._rng = rng = Stream.VINE.rng(seed)
-        self._light = LightField(rig)
-        self._pending = deque([0.0] * int(rng.integers(5, 30)))
-        self._spring_min, self._damping = rng.uniform(40, 90), rng.uniform(0.6, 1.1)
-        self._most_lean, self._habit_min = rng.uniform(0.5, 0.8), rng.uniform(2500, 5000)
-        self._growth, self._full_cm = rng.uniform(0.8e-3, 1.1e-3), rng.uniform(22, 28)
-        self._period_min, self._sway = rng.uniform(130, 170), rng.uniform(0.008, 0.025)
-        self._length, self._phase = rng.uniform(2, 3), rng.uniform(0, math.tau)
-        self._lean = self._turning = self._habit = self._minutes = 0.0
+    def seedling(self, seed: int) -> Vine:
+        rng = Stream.VINE.rng(seed)
+        traits, length_cm = Traits(**draw_traits(RANGES, rng)), rng.uniform(2, 4)
+        axes = tuple(
+            Axis(0.1 * tilt, (0.0,) * DELAY_LAGS, 0.0, 0.1 * tilt, *others)
+            for tilt, *others in rng.standard_normal((2, 4)).tolist()
+        )
+        strengths = rng.lognormal(0, 0.2, len(self.rig.lamps)).tolist()
+        return Vine(traits, tuple(strengths), length_cm, axes)
 
-    @property
-    def tip_cm(self) -> Point:
-        angle = self._lean + self._sway * math.sin(self._phase)
-        return self._length * math.sin(angle), self._length * math.cos(angle)
+    def grown(
+        self, vine: Vine, shares: Sequence[Number], minutes: float, chances: Sequence[Number]
+    ) -> Vine:
+        traits, doses = vine.traits, self._lighting.doses(self.tip(vine), shares)
+        lamps = list(zip(doses, vine.strengths, strict=True))
+        pulls = [sum(dose * own * way[axis] for (dose, way), own in lamps) for axis in (0, 2)]
+        square = (pulls[0] ** 2 + pulls[1] ** 2) / USUAL_PULL**2
+        scale = ((1 + traits.saturation) / (1 + traits.saturation * square)) ** 0.5 / USUAL_PULL
+        axes = tuple(
+            _moved(axis, traits, scale * pull, minutes, chances[3 * number :])
+            for number, (axis, pull) in enumerate(zip(vine.axes, pulls, strict=True))
+        )
+        room = 1 - (vine.length_cm / TALLEST_CM) ** 2
+        length_cm = vine.length_cm + minutes * traits.growth_mm_h / 600 * room
+        return vine._replace(length_cm=length_cm, axes=axes)
 
-    def grow(self, lit: Shares, minutes: float) -> None:
-        pull = self._light.pull(lit)
-        for jolt, slip in self._rng.normal(size=(round(minutes), 2)).tolist():
-            self._pending.append(math.tanh(1.2 * pull) / math.tanh(1.2))
-            strain = self._habit + self._most_lean * self._pending.popleft() - self._lean
-            drag = 2 * self._damping * self._spring_min * self._turning
-            self._turning += (strain - drag) / self._spring_min**2 + 4e-5 * jolt
-            self._lean += self._turning
-            self._habit += (0.6 * self._lean - self._habit) / self._habit_min
-            self._phase += math.tau / self._period_min + 0.02 * slip
-            self._minutes += 1
-            daylight = 1 + 0.25 * math.sin(math.tau * self._minutes / 1440)
-            room = 1 - self._length / self._full_cm
-            self._length += self._growth * daylight * self._length * room
+    def tip(self, vine: Vine) -> Vector:
+        x, z = (axis.lean + vine.traits.sway * axis.sway for axis in vine.axes)
+        height_cm = vine.length_cm / (1 + x * x + z * z) ** 0.5
+        return x * height_cm, height_cm, z * height_cm
+
+    def outline(self, vine: Vine) -> list[Vector]:
+        return [(0.0, 0.0, 0.0), self.tip(vine)]
+
+    def task(self, seed: int) -> Task:
+        return zigzag(seed, (6.0, 9.0, 12.0))
+
+
+def _moved(
+    axis: Axis, traits: Traits, pull: Number, minutes: float, chances: Sequence[Number]
+) -> Axis:
+    pending = []
+    for before in axis.pending:
+        pending.append(
+            pull := before + (pull - before) * minutes / (minutes + traits.delay_min / DELAY_LAGS)
+        )
+    adapted = lagged(axis.adapted, pull, traits.adaptation_min, minutes)
+    push = wandered(axis.push, WANDER_MIN, minutes, chances[0])
+    wanted = axis.tilt + traits.reach * (pull - traits.adaptation * adapted) + traits.wander * push
+    cosine, sine = turn(traits.period_min, minutes)
+    kept = fading(traits.steady_turns * traits.period_min, minutes)
+    # Only the sway's speed is jolted, so the tip's way is smooth.
+    jolt = (2 * (1 - kept * kept)) ** 0.5 * chances[1]
+    return Axis(
+        axis.tilt,
+        tuple(pending),
+        adapted,
+        lagged(axis.lean, wanted, traits.response_min, minutes),
+        push,
+        kept * (cosine * axis.sway + sine * axis.sway_ahead),
+        kept * (cosine * axis.sway_ahead - sine * axis.sway) + jolt,
+    )
