@@ -12,15 +12,15 @@ from plant_sim.plants.lighting import Lighting
 
 RANGES = {
     "growth_mm_h": (1.5, 2.8),
-    "delay_min": (10.0, 45.0),
+    "delay_min": (20.0, 75.0),
     "response_min": (45.0, 130.0),
-    "reach": (0.3, 0.55),
+    "reach": (0.3, 0.75),
     "saturation": (0.0, 1.0),
     "adaptation": (0.0, 0.35),
     "adaptation_min": (100.0, 600.0),
-    "sway": (0.015, 0.14),
+    "sway": (0.03, 0.23),
     "period_min": (80.0, 330.0),
-    "steady_turns": (2.0, 12.0),
+    "steady_turns": (3.0, 20.0),
     "wander": (0.005, 0.03),
 }
 DELAY_LAGS = 4
@@ -63,7 +63,8 @@ class Vine(NamedTuple):
 class Vines:
     """A straight shoot on a hinge. Light reaches it after a delay, and it makes for a lean.
 
-    Its sway is a rhythm driven by noise, which adds to that lean and which nothing resists.
+    Its sway is a rhythm driven by noise, which adds to that lean and which nothing resists. It
+    is as late as Arabidopsis at its latest, and at its widest sways more than a sunflower.
     """
 
     def __init__(self, rig: Rig) -> None:
@@ -72,6 +73,8 @@ class Vines:
     def seedling(self, seed: int) -> Vine:
         rng = Stream.VINE.rng(seed)
         traits, length_cm = Traits(**draw_traits(RANGES, rng)), rng.uniform(2, 4)
+        # On record, only slow nutation is wide.
+        traits = traits._replace(sway=traits.sway * (traits.period_min / RANGES["period_min"][1]) ** 1.3)
         axes = tuple(
             Axis(0.1 * tilt, (0.0,) * DELAY_LAGS, 0.0, 0.1 * tilt, *others)
             for tilt, *others in rng.standard_normal((2, 4)).tolist()
