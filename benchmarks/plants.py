@@ -110,7 +110,7 @@ def measures(family, seed):
 
 
 def table(plants):
-    """Yield each measure, its family, the real range, and the virtual 5th, 50th and 95th centile."""
+    """Yield each measure, its family, the real range, and three virtual percentiles."""
     found = {}
     for family in FAMILIES:
         seeds = range(FIRST_SEED, FIRST_SEED + plants)

@@ -1,5 +1,6 @@
 """The commands' work as functions. Arrays have a row for each frame or plant, and NaN for none."""
 
+import copy
 import math
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,6 +30,7 @@ from plant_model.importers.track_files import import_track
 from plant_model.model import Model, save_model
 from plant_report.run import Run
 from plant_sim import evaluation
+from plant_sim.plants.registry import plants_named, plants_of, usual_task
 
 File = str | Path
 Arrays = dict[str, NDArray[Any]]
@@ -90,7 +92,7 @@ def fit(
         import_track(Path(each), box) if isinstance(each, File) else _track_of(each, number, box)
         for number, each in enumerate(given)
     ]
-    model, _ = fit_model(plants, box, memory=method == "memory", mirror=mirror)
+    model, _ = fit_model(plants, box, memory=method == "memory", mirror=mirror, validates=False)
     if out is not None:
         save_model(Path(out), model)
     return model
@@ -138,12 +140,17 @@ def evaluate(
     box, workers = _rig(rig), None
     if isinstance(controller, File):
         steers = load_for_simulation(str(controller), box)
+    elif controller.law() is not None and controller.rig == box:
+        steers = copy.deepcopy(controller)
+        steers.reset()
     else:
         # A notebook's own class cannot be relied on to reach another process.
         steers, workers = InProcess(completed(controller, box), box), 1
-    grown = plant if isinstance(plant, Model) else str(plant)
+    grown = plants_of(plant, box) if isinstance(plant, Model) else plants_named(str(plant), box)
+    task, usual = _task(targets), usual_task("" if isinstance(plant, Model) else str(plant), grown)
+    seeds = evaluation.unseen_seeds(seed, episodes)
     (results,) = evaluation.evaluate(
-        {"": steers}, grown, box, _task(targets), episodes, seed, workers=workers
+        {"": steers}, grown, box, lambda s: task or usual(s), seeds, workers=workers
     ).values()
     evaluation.warn_of_faults("The controller", results)
     rows = [result.row() for result in results]

@@ -46,7 +46,7 @@ SWITCHES = {
 }
 TEXTS = {
     "rig": "Rig file; empty for the paper's rig, or the one that the run or bag has",
-    "controller": "A name, a file or FILE.py:Class; empty for rule, or the run's or bag's",
+    "controller": "A name, a file or FILE.py:Class; empty for adaptive, or the run's or bag's",
     "targets": "Targets file; empty for the paper's three, or the run's or bag's",
     "namespace": "ROS namespace for the nodes and topics",
     "model": "The plant's model file, for forecasts and the report",

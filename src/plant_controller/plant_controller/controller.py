@@ -1,35 +1,18 @@
 """What every controller offers."""
 
 import math
-from typing import Any, Protocol
 
+from plant_controller.law import ControlLaw
 from plant_controller.task.goal import Goal
 from plant_core.geometry import Point, Shares
 from plant_core.light import LightField
 from plant_core.observation import Observation
 from plant_core.rig import Rig
-from plant_model.arithmetic import Number
-from plant_model.history import History
-from plant_model.memory import MemoryModel
-
-Pair = tuple[Number, Number]
+from plant_model.prior import Prior
 
 
 class ControllerError(Exception):
     """A controller gave no usable light for a step. The run goes on, under even light."""
-
-
-class ControlLaw(Protocol):
-    """A controller of one plant along one level axis, as functions that are free of branches.
-
-    These can be compiled for many plants at once. A state is a tuple of numbers, symmetric
-    matrices and more such tuples.
-    """
-
-    def initial_state(self, tip: Pair) -> Any: ...
-
-    def step(self, state: Any, tip: Pair, target: Pair) -> tuple[Any, Number]:
-        """Return the next state, and the wanted pull from -1 to 1."""
 
 
 class Controller:
@@ -39,8 +22,8 @@ class Controller:
     """If so, the light is even whenever no plant has both a target and a recent tip."""
     uses_stems = True
     """A simulation is quicker for a controller that does not."""
-    plant_model: MemoryModel | None = None
-    """The model that it carries, if any, which also serves for forecasts and alerts."""
+    prior: Prior | None = None
+    """A fitted prior that it carries, which also serves for forecasts and alerts."""
 
     rig = Rig()
     light = LightField(rig)
@@ -79,8 +62,8 @@ class Controller:
         """Return this controller, going on from its present state, in a form that compiles."""
         return None
 
-    def catch_up(self, history: History) -> None:
-        """Take over a plant that is under way, as a forecast does."""
+    def use_prior(self, prior: Prior) -> None:
+        """Be told of a fitted model of the plant, before the first step."""
 
     def close(self) -> None:
         """Let go of anything that it holds."""

@@ -11,7 +11,7 @@ from plant_core.io.files import read_limited, write_whole
 from plant_core.tasks import Frozen
 
 FORMAT = "growbox-controller"
-VERSION = 1
+VERSION = 2
 LIMIT_MB = 20
 
 
@@ -28,6 +28,8 @@ class Origin(Frozen):
     """The controller's fitness on fresh episodes of the model."""
     rule_score: float
     """The fitness of `rule` on those same episodes."""
+    start_score: float | None = None
+    """Likewise of the controller that a search for a tuning started from."""
     best: list[float]
     """Each generation's best fitness."""
     mean: list[float]
@@ -58,8 +60,8 @@ def read_controller_file(path: Path) -> ControllerFile:
         stored = None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise GrowboxError(f"{path} is not a controller; give the .json file from growbox evolve")
-    if (version := f"{stored.get('version')!s:.20}") != str(VERSION):
-        problem = f"{path} is a version {version} controller, and this growbox reads {VERSION}"
+    if (version := f"{stored.get('version')!s:.20}") not in ("1", "2"):
+        problem = f"{path} is a version {version} controller, and this growbox reads 1 to {VERSION}"
         raise GrowboxError(f"{problem}; update growbox or evolve it again")
     try:
         return ControllerFile.model_validate(stored)

@@ -13,8 +13,8 @@ from plant_controller.controller import Controller
 from plant_controller.controllers.external import External, is_answerable
 from plant_controller.controllers.isolated import Isolated
 from plant_controller.controllers.plug_in import PATIENCE_S
-from plant_controller.registry import load, source_of
-from plant_controller.run_log import LoggedLoop, steering_for, stored_controller
+from plant_controller.registry import DEFAULT, load, source_of
+from plant_controller.run_log import LoggedLoop, shared_prior, steering_for, stored_controller
 from plant_controller.steering import Steering
 from plant_core.errors import kind_of
 from plant_core.geometry import Shares
@@ -77,7 +77,7 @@ class ControllerNode(GrowboxNode):
 
     def _make_loop(self) -> LoggedLoop:
         name = self.parameter(
-            "controller", "rule", "Without a run: a name, a file or FILE.py:Class"
+            "controller", DEFAULT, "Without a run: a name, a file or FILE.py:Class"
         )
         targets = self.parameter(
             "targets", "", "Without a run: targets file; empty for the paper's"
@@ -97,7 +97,16 @@ class ControllerNode(GrowboxNode):
             return LoggedLoop(steering_for(self.folder, controller), self.folder, sync, self.beat)
         controller = self._isolated(name) if source_of(name) == "plug_in" else load(name, self.rig)
         task = read_task(Path(targets)) if targets else PAPER_TASK
-        return LoggedLoop(Steering(controller, task, self.rig, waits_after_miss=True))
+        return LoggedLoop(
+            Steering(
+                controller,
+                task,
+                self.rig,
+                None,
+                shared_prior(controller, None),
+                waits_after_miss=True,
+            )
+        )
 
     def _isolated(self, name: str) -> Controller:
         controller = self.held.enter_context(closing(Isolated(absolute_name(name), self.rig)))

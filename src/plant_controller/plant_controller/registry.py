@@ -5,9 +5,10 @@ from pathlib import Path
 
 from plant_controller.controller import Controller
 from plant_controller.controller_file import ControllerFile, damaged, read_controller_file
+from plant_controller.controllers.adaptive import ADAPTIVE, Adaptive
 from plant_controller.controllers.external import External
+from plant_controller.controllers.pid import PID, Pid
 from plant_controller.controllers.plug_in import in_process, make_controller
-from plant_controller.controllers.predictive import Predictive
 from plant_controller.controllers.rule import Rule
 from plant_controller.paper.alternate import Alternate
 from plant_controller.paper.network import NetworkController
@@ -16,10 +17,19 @@ from plant_core.plug_ins import CONTROLLERS, absolute_name, is_plug_in
 from plant_core.rig import Rig
 from plant_core.runs import EXTERNAL, Source
 
-BUILT_IN: dict[str, type[Controller]] = {"rule": Rule, "alternate": Alternate, EXTERNAL: External}
+DEFAULT = ADAPTIVE
+BUILT_IN: dict[str, Callable[[Rig], Controller]] = {
+    ADAPTIVE: Adaptive,
+    PID: Pid,
+    "rule": Rule,
+    "alternate": Alternate,
+    EXTERNAL: External,
+}
 KINDS: dict[str, Callable[[ControllerFile, Rig], Controller]] = {
     "network": NetworkController.from_file,
-    "predictive": Predictive.from_file,
+    ADAPTIVE: Adaptive.from_file,
+    PID: Pid.from_file,
+    "predictive": Adaptive.from_format1,
 }
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Self
 
 from plant_controller.controller import Controller
-from plant_controller.controllers.predictive import memory_of
 from plant_controller.registry import BUILT_IN, load_file
 from plant_controller.steering import Steering
 from plant_controller.task.goal import Goal
@@ -18,6 +17,9 @@ from plant_core.observation import OUTAGE, Observation, SeenPlant, Sighting
 from plant_core.runs import EDITS, Event, EventQueue, RunFolder
 from plant_core.steps import Step, refused_tip_cm
 from plant_core.tracks import TrackRow
+from plant_model.model import Model, load_model
+from plant_model.prior import Prior, built_in_prior
+from plant_model.targets import target_maker
 
 GAP_STEPS = 1.5
 RECENT_STEPS = 1000
@@ -35,18 +37,27 @@ def stored_controller(folder: RunFolder) -> Controller:
     raise GrowboxError(f"{settings.controller} is your own code, which only the run itself may use")
 
 
+def shared_prior(controller: Controller, model: Model | None) -> Prior:
+    """Tell a controller of a fitted model, and return the best prior for forecasts."""
+    if model and model.prior:
+        controller.use_prior(model.prior)
+    return (model and model.prior) or controller.prior or built_in_prior()
+
+
 def steering_for(folder: RunFolder, controller: Controller) -> Steering:
     """Return a run's steering as it was before the first step."""
     settings, next_target = folder.settings(), None
-    if settings.generate_targets:
-        from plant_model.model_file import read_tables
-        from plant_model.paper.target_generation import target_maker
-
-        next_target = target_maker(read_tables(folder.model_file), settings.seed)
-    model = memory_of(controller, folder.model_file if folder.model_file.exists() else None)
+    model = (
+        load_model(folder.model_file)
+        if folder.model_file.exists() or settings.generate_targets
+        else None
+    )
+    if model and settings.generate_targets:
+        next_target = target_maker(model, settings.seed, settings.rig.duration_h)
+    prior = shared_prior(controller, model)
     is_alive = not settings.plant
     return Steering(
-        controller, settings.task, settings.rig, next_target, model, waits_after_miss=is_alive
+        controller, settings.task, settings.rig, next_target, prior, waits_after_miss=is_alive
     )
 
 
@@ -136,9 +147,15 @@ class LoggedLoop:
         (seen,) = self.steering.screen(self._observation(row, lit)).plants
         row = dataclasses.replace(row, status=seen.status, tip_cm=seen.tip_cm, stem_cm=seen.stem_cm)
         observation = self._observation(row, lit)
+        attempt = self.steering.sequence.current
+        was_limited = attempt and attempt.lamp_at_limit
         self.open = OpenStep(
             row, sighting.stamp_ns, observation, self.steering.observe(observation)
         )
+        if attempt and attempt.why_unreached and not was_limited:
+            self._events.add(
+                "warning", f"target {attempt.id + 1} is {attempt.why_unreached}", self.frame
+            )
         return self.open
 
     def end_step(self) -> Step:
@@ -191,7 +208,16 @@ class LoggedLoop:
 
     def result(self) -> dict[str, Any]:
         """Return the scores, and how each target went."""
-        fields = ("id", "name", "point_cm", "state", "began_min", "ended_min", "closest_cm")
+        fields = (
+            "id",
+            "name",
+            "point_cm",
+            "state",
+            "began_min",
+            "ended_min",
+            "closest_cm",
+            "why_unreached",
+        )
         attempts = self.steering.sequence.attempts
         return {
             **dataclasses.asdict(self.steering.scores()),

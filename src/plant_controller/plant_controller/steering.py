@@ -8,14 +8,15 @@ from typing import NamedTuple
 from plant_controller.controller import Controller, ControllerError
 from plant_controller.monitor import RealityGapCheck
 from plant_controller.task.goal import Goal
+from plant_controller.task.limits import LampLimits
 from plant_controller.task.progress import NextTarget, TaskProgress
 from plant_controller.task.sequence import Scores, TargetSequence
-from plant_core.geometry import Point, Shares
+from plant_core.geometry import Point, Shares, relative
 from plant_core.light import LightField
 from plant_core.observation import Observation
 from plant_core.rig import Rig
 from plant_core.tasks import Task
-from plant_model.memory import MemoryModel
+from plant_model.prior import Prior
 
 
 class Decision(NamedTuple):
@@ -48,12 +49,12 @@ class Steering:
         tasks: Task | Sequence[Task],
         rig: Rig,
         next_target: NextTarget | None = None,
-        model: MemoryModel | None = None,
+        prior: Prior | None = None,
         *,
         waits_after_miss: bool = False,
         is_under_way: bool = False,
     ) -> None:
-        """`tasks` has one for each plant. Given a `model`, each is checked against its forecasts.
+        """`tasks` has one for each plant. Given a `prior`, each is checked against its forecasts.
 
         The controller is reset, unless it has caught up with a plant that `is_under_way`.
         """
@@ -66,10 +67,11 @@ class Steering:
             for task, base_cm in zip(tasks, rig.bases_cm, strict=True)
         ]
         self.needs_stems = controller.uses_stems or any(task.obstacles for task in tasks)
-        self._monitors = [RealityGapCheck(model, rig.centred_on(p)) for p in rig.plants if model]
+        self._monitors = [RealityGapCheck(prior, rig.centred_on(p)) for p in rig.plants if prior]
+        self._limits = [LampLimits(pulls, rig.step_min) for pulls in LightField(rig).pulls]
         self._waits_after_miss = waits_after_miss
         self._last_min = rig.duration_h * 60 - rig.step_min / 2
-        self._command = self._even = LightField(rig).even
+        self._even = LightField(rig).even
         self._fault = ""
 
     @property
@@ -96,10 +98,14 @@ class Steering:
         """Take in a screened observation, and return what is to be done next."""
         time_min, seen, lit = observation
         for number, plant in enumerate(self.plants):
+            tip_cm = seen[number].tip_cm
+            if self.controller.steers_to_targets:
+                self._limits[number].observe(lit, tip_cm, plant.sequence.current)
             plant.observe(time_min, seen[number])
             if self._monitors:
-                shone = self._command if lit is None else lit
-                self._monitors[number].step(time_min, seen[number].tip_cm, plant.base_cm, shone)
+                self._monitors[number].step(
+                    time_min, tip_cm and relative(tip_cm, plant.base_cm), lit
+                )
         return Goal(tuple(map(TaskProgress.goal, self.plants)))
 
     def decide(
@@ -116,7 +122,6 @@ class Steering:
         if self.controller.steers_to_targets and not any(map(attrgetter("target_cm"), aims)):
             command = self._even
             finished |= all(map(self._is_done, self.plants))
-        self._command = command if logged is None else logged
         return Decision({} if finished else command, goal, finished, self._fault)
 
     def is_out_of_time(self, observation: Observation) -> bool:

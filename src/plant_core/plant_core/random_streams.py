@@ -20,12 +20,13 @@ class Stream(IntEnum):
     NEAT = 8
     NETWORK_EPISODES = 9
     FITTED_PLANT = 11
-    ROLLOUTS = 12
     TUNING_CANDIDATES = 14
+    TUNING_PLANTS = 15
     VINE = 21
     REED = 22
     CLIMBING_BEAN = 23
     SUNFLOWER = 24
+    SLOW_BEAN = 25
 
     def rng(self, seed: int, *more: int) -> np.random.Generator:
         return np.random.default_rng([seed, self.value, *more])

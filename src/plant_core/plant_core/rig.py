@@ -197,6 +197,11 @@ class Rig(Settings):
         )
 
     @property
+    def steps(self) -> int:
+        """How many photos a whole run takes."""
+        return max(round(self.duration_h * 60 / self.step_min), 0) + 1
+
+    @property
     def cameras(self) -> tuple[Camera, ...]:
         return self.camera_list or (self.camera,)
 

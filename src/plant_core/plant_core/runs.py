@@ -21,6 +21,7 @@ from plant_core.steps import Step, StepRows
 from plant_core.tasks import Task
 
 FORMAT = 1
+SIMULATOR = 2
 EDITS = ("add_target", "remove_target", "confirm_tip", "finish")
 REFUSED = 78
 """The exit status of a node that cannot start, and has said why."""
@@ -45,6 +46,8 @@ class RunSettings(BaseModel):
     """In a simulation, or a replay of one: likewise."""
     plant_source: Source = "built_in"
     """A `file` was copied to model.npz."""
+    simulator: int = 1
+    """The version of the simulated plants. A seed gives the same plant only within one."""
     seed: int = 0
     generate_targets: bool = False
     speed: float | None = None
@@ -68,6 +71,12 @@ class RunSettings(BaseModel):
             ):
                 setattr(self, f"{role}_source", "file")
         return self
+
+    @property
+    def lit_its_plant(self) -> bool:
+        """Whether the light in the log shone on the plant in the photos."""
+        is_at_a_desk = self.rig.camera.source == "footage" or self.rig.strips.driver == "none"
+        return self.mode == "sim" or (self.mode == "real" and not is_at_a_desk)
 
     @property
     def is_steered_from_outside(self) -> bool:

@@ -15,6 +15,7 @@ from plant_core.io.lamp_logs import lamp_column
 from plant_core.io.tables import Table, csv_text
 from plant_core.observation import OK
 from plant_core.rig import Rig
+from plant_core.tasks import FARTHEST_CM
 
 log = logging.getLogger("growbox")
 
@@ -64,6 +65,12 @@ class Track:
     """Shape (frames, 2)."""
     stem_cm: Floats | None = None
     """Shape (frames, 10, 2), where the track has stems."""
+
+
+def check_scale(track: Track) -> None:
+    if (farthest := np.nanmax(np.abs(track.tip_cm), initial=0)) > FARTHEST_CM:
+        problem = f"{track.name} has a tip {farthest:.0f} cm from the stem base"
+        raise GrowboxError(f"{problem}, past the limit of {FARTHEST_CM:.0f}; check its scale")
 
 
 def write_track(path: Path, rows: Iterable[TrackRow]) -> None:

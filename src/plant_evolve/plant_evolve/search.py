@@ -14,6 +14,7 @@ class Winner:
     rule_score: float
     steps: int
     """Plant steps simulated to choose and score it."""
+    start_score: float | None = None
 
 
 class Search(Protocol):

@@ -1,128 +1,150 @@
-"""Evolving the predictive controller's tuning over a spread of plausible plants.
+"""Evolving a control law's tuning over many simulated plants.
 
-An evolution strategy: each generation's candidates fill the kernel's lanes, so they meet
+An evolution strategy on the logarithms of the tuning's numbers. All candidates of a generation meet
 the same plants, targets and noise, and the next generation is drawn round the better half.
 """
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from plant_controller.controllers.mpc import MpcTuning
-from plant_controller.controllers.predictive import KIND
-from plant_controller.controllers.predictive_law import Policy, PredictiveLaw
+from plant_controller.controllers.adaptive import ADAPTIVE, Adaptive
+from plant_controller.controllers.adaptive_law import AdaptiveLaw, AdaptiveTuning
+from plant_controller.controllers.pid import PidLaw, PidTuning
 from plant_controller.controllers.rule import RuleLaw
-from plant_controller.task.scores import totals
+from plant_controller.controllers.tuned import Policy, numbers_of, with_numbers
+from plant_controller.law import ControlLaw
 from plant_core.geometry import Floats
+from plant_core.intervals import Z
 from plant_core.random_streams import Stream
 from plant_core.rig import Rig
 from plant_evolve.search import Winner
-from plant_model.arithmetic import Number
-from plant_model.dynamics import Shoot
-from plant_model.estimator import Estimator, NoiseScales
-from plant_model.memory import MemoryModel
-from plant_model.model import Model
-from plant_sim.batch.rollout import NOISE_STARTS, Episode, ModelMismatch, Rollouts, noise_table
-from plant_sim.batch.tracing import LANES
-from plant_sim.plants.fitted import draw_shoots
+from plant_model.prior import Prior, built_in_prior
+from plant_sim.batch.lanes import targets_of
+from plant_sim.batch.rollout import Cohort, Rollouts
+from plant_sim.plants.base import Family
+from plant_sim.plants.fitted import FittedPlants
+from plant_sim.plants.registry import FAMILIES
 
-GENERATIONS = 500
-PLANTS = 48
-FINAL_PLANTS = 512
-TARGETS = 4
-MOST_BOW = 0.5
-QUICKENING = 0.6
-"""The deviation of the logarithm of how far a plant's response rate strays in a whole run."""
-FIRST_GUESS = np.log([*NoiseScales(), *MpcTuning()])
-WIDEST_FACTOR = np.log(8.0)
-MUTATION = (0.4, 0.1)
+BUILT_IN_GENERATIONS, MODEL_GENERATIONS = 200, 16
+TUNED_ON = ("bean", "climbing_bean", "sunflower", "slow_bean", "vine")
+"""Never `reed`, which is kept for testing."""
+GUARDS = ("bean", "vine")
+"""A tuning for a model must suit these too, or it would lean on the model's being exact."""
+CANDIDATES, PLANTS, FINAL_PLANTS = 16, 16, 256
+HOLD_WEIGHT = 2.0
+"""For each centimetre of hold error."""
+NOISE_FACTORS = (0.6, 3.0)
+"""The range of the detector's noise from plant to plant, over the usual."""
+MUTATION = (0.4, 0.15)
 """The deviation of a candidate's logarithms, in the first generation and the last."""
-PARENTS = np.log(LANES / 2 + 0.5) - np.log(np.arange(1, LANES // 2 + 1))
+WIDEST_FACTOR, HOMING = np.log(20.0), 0.004
+"""How far a number may go, and the share of the way back to its start that it takes each time."""
+PARENTS = np.log(CANDIDATES / 2 + 0.5) - np.log(np.arange(1, CANDIDATES // 2 + 1))
+MOST_GENERATED = 5
+FIRST_SEED = 10**12
+"""Far above those of `evaluate`."""
+
+
+class Trial(NamedTuple):
+    family: Family
+    law: Callable[[Any], ControlLaw]
+    """From a tuning to the law that steers this family."""
 
 
 class TuningSearch:
-    kind = KIND
+    """Tunes a built-in controller from scratch or, given a `prior`, `adaptive` for those plants."""
 
-    def __init__(self, model: Model, rig: Rig, fitness: str, seed: int, generations: int) -> None:
-        if model.memory is None:
-            raise ValueError("the model has no memory")
-        self._with_f1 = fitness == "f1"
-        self.fitness = f"{'mean of F1 and F2' if self._with_f1 else 'F2'} less hold error in cm"
-        self._model, self._rig, self._seed = model.memory, rig, seed
-        self._mutations = np.geomspace(*MUTATION, generations + 1)
-        self._centres = [FIRST_GUESS]
-        self._steps = round(rig.duration_h * 60 / rig.step_min)
-        self._noise = noise_table(Stream.TUNING_NOISE.rng(seed), self._steps, 1)
-        self._law = PredictiveLaw(Estimator(self._model, rig.step_min), MpcTuning())
-        self._rollouts = Rollouts(self._model, self._law, rig, TARGETS)
+    def __init__(
+        self, kind: str, prior: Prior | None, rig: Rig, fitness: str, seed: int, generations: int
+    ) -> None:
+        self.kind, self._prior, self._seed, self._with_f1 = kind, prior, seed, fitness == "f1"
+        self.fitness = (
+            f"{'mean of F1 and F2' if self._with_f1 else 'F2'} less twice the hold error in cm"
+        )
+        usual = Rig()
+        rig = Rig(step_min=rig.step_min, duration_h=min(rig.duration_h, usual.duration_h))
+
+        def law(tuning: Any, known: Prior | None = None) -> ControlLaw:
+            if kind == ADAPTIVE:
+                return AdaptiveLaw(known or built_in_prior(), tuning, rig.step_min)
+            return PidLaw(tuning, rig.step_min)
+
+        self._trials = [Trial(FAMILIES[name](rig), law) for name in (GUARDS if prior else TUNED_ON)]
+        self._start: Any = AdaptiveTuning() if kind == ADAPTIVE else PidTuning()
+        if prior:
+            self._start = Adaptive(rig).tuning
+            self._trials.insert(
+                0, Trial(FittedPlants(prior, rig), lambda tuning: law(tuning, prior))
+            )
+        self._rollouts: dict[int, Rollouts] = {}
+        self._mutations = np.geomspace(*MUTATION, generations + 1) / (2 if prior else 1)
+        self._centres = [np.log(list(numbers_of(self._start).values()))]
 
     def score(self, generation: int) -> tuple[Floats, int]:
-        return self._trial(self._candidates(), generation, PLANTS)
+        scores, steps = self._scores(self._candidates(), generation, PLANTS)
+        return scores.mean(axis=(0, 2)), steps
 
     def advance(self, fitness: Floats) -> None:
         parents = self._candidates()[np.argsort(-fitness, kind="stable")[: len(PARENTS)]]
-        self._centres.append(np.average(parents, axis=0, weights=PARENTS))
+        centre = np.average(parents, axis=0, weights=PARENTS)
+        self._centres.append(centre + HOMING * (self._centres[0] - centre))
 
     def winner(self) -> Winner:
-        """Choose among averages over ever more of the last generations, on fresh plants."""
-        generations = len(self._centres)
-        spans = np.linspace(1, generations, LANES).astype(int)
-        finalists = np.array([np.mean(self._centres[-span:], axis=0) for span in spans])
-        choosing, choosing_steps = self._trial(finalists, generations, FINAL_PLANTS)
-        scores, steps = self._trial(finalists, generations + 1, FINAL_PLANTS)
-        rule = Rollouts(self._model, RuleLaw(), self._rig, TARGETS)
-        rule_scores, _ = self._episodes(rule, generations + 1, FINAL_PLANTS)
-        best = int(choosing.argmax())
-        policy = Policy.of(self._model, *_tuning_of(np.exp(finalists[best]).tolist()))
+        """The mean of the last generations wins if it clearly beats the start on fresh plants."""
+        number = len(self._centres)
+        finalists = np.array(
+            [self._centres[0], np.mean(self._centres[-(number // 4) - 1 :], axis=0)]
+        )
+        scores, steps = self._scores(finalists, number, FINAL_PLANTS)
+        gains = scores[:, 1] - scores[:, 0]
+        # On a model's own plants it must be better, and on the guards no worse.
+        own = gains[0] if self._prior else gains.mean(axis=0)
+        best = int(
+            own.mean() > Z * own.std(ddof=1) / len(own) ** 0.5
+            and gains.mean(axis=1)[1:].mean() >= 0
+        )
+        tuning = self._tuning(np.exp(finalists[best]).round(6).tolist()) if best else self._start
+        policy = Policy(tuning=numbers_of(tuning), prior=self._prior)
+        rule_scores, _ = self._scores(None, number, FINAL_PLANTS)
+        start, score = (float(scores[:, which].mean()) for which in (0, best))
         return Winner(
-            policy.model_dump(by_alias=True),
-            float(scores[best]),
-            float(rule_scores[0]),
-            choosing_steps + steps,
+            policy.model_dump(mode="json"), score, float(rule_scores.mean()), steps, start
         )
 
     def _candidates(self) -> Floats:
-        generation = len(self._centres) - 1
+        generation, start = len(self._centres) - 1, self._centres[0]
         rng = Stream.TUNING_CANDIDATES.rng(self._seed, generation)
-        changes = rng.normal(0, self._mutations[generation], (LANES // 2, len(FIRST_GUESS)))
-        away = self._centres[-1] + np.vstack([changes, -changes]) - FIRST_GUESS
-        return np.asarray(FIRST_GUESS + away.clip(-WIDEST_FACTOR, WIDEST_FACTOR))
+        changes = rng.normal(0, self._mutations[generation], (CANDIDATES // 2, len(start)))
+        away = self._centres[-1] + np.vstack([changes, -changes]) - start
+        return np.asarray(start + away.clip(-WIDEST_FACTOR, WIDEST_FACTOR))
 
-    def _trial(self, candidates: Floats, number: int, plants: int) -> tuple[Floats, int]:
-        self._law.noise_scales, self._law.tuning = _tuning_of(np.exp(candidates).T)
-        return self._episodes(self._rollouts, number, plants)
+    def _tuning(self, numbers: Sequence[Any] | Floats) -> Any:
+        return with_numbers(self._start, dict(zip(numbers_of(self._start), numbers, strict=True)))
 
-    def _episodes(self, rollouts: Rollouts, number: int, plants: int) -> tuple[Floats, int]:
+    def _scores(self, candidates: Floats | None, number: int, plants: int) -> tuple[Floats, int]:
+        """Return the fitness as (trials, candidates, plants). Without candidates, `rule` steers."""
         rng = Stream.TUNING_PLANTS.rng(self._seed, number)
-        shoots = Shoot._make(field[:, None] for field in draw_shoots(self._model, rng, plants))
-        mismatch = ModelMismatch(
-            late=rng.random((plants, 1)),
-            quickening=rng.normal(0, QUICKENING / self._steps, (plants, 1)),
-            bow=rng.uniform(-MOST_BOW, MOST_BOW, (plants, 1)),
-        )
-        targets = draw_targets(self._model, rng, plants)
-        firsts = rng.integers(NOISE_STARTS, size=plants).tolist()
-        noises = [self._noise[first : first + self._steps] for first in firsts]
-        outcome = rollouts.run(shoots, mismatch, targets[:, None], noises)
-        return fitness_of(outcome, self._with_f1), int(outcome.steps.sum(dtype=float))
-
-
-def _tuning_of(genes: Sequence[Number] | Floats) -> tuple[NoiseScales, MpcTuning]:
-    split = len(NoiseScales._fields)
-    return NoiseScales(*genes[:split]), MpcTuning(*genes[split:])
-
-
-def draw_targets(model: MemoryModel, rng: np.random.Generator, plants: int) -> Floats:
-    """Return targets that climb through the sizes in the data, most of them within reach."""
-    climb = (np.arange(TARGETS) + rng.uniform(0.6, 1.0, (plants, TARGETS))) / TARGETS
-    y = model.knots_cm[0] + 0.85 * climb * (model.knots_cm[-1] - model.knots_cm[0])
-    reach = np.minimum(np.interp(y, model.knots_cm, model.reach_cm), y)
-    return np.stack([0.7 * reach * rng.uniform(-1, 1, y.shape), y], axis=-1)
-
-
-def fitness_of(result: Episode, with_f1: bool) -> Floats:
-    """Return each lane's F2, or the mean of its F1 and F2, less its hold error in cm."""
-    spans_cm = [abs(b - a) for a, b in pairwise([0.0, *(x for x, _ in result.points)])]
-    f1, f2, hold_cm = totals(result.targets, spans_cm)
-    return np.asarray((((f1 + f2) / 2 if with_f1 else f2) - hold_cm).mean(axis=0), float)
+        seeds, scores, steps = rng.integers(FIRST_SEED, 2 * FIRST_SEED, plants).tolist(), [], 0
+        least, most = np.log(NOISE_FACTORS)
+        for place, (family, law_of) in enumerate(self._trials):
+            cohort, targets_cm = (
+                Cohort.of(family, seeds),
+                targets_of(list(map(family.task, seeds)), MOST_GENERATED),
+            )
+            cohort.chances[:, :6] *= np.exp(rng.uniform(least, most, plants), dtype=np.float32)
+            if candidates is None:
+                course = Rollouts(family, RuleLaw(), MOST_GENERATED).run(cohort, targets_cm).course
+            else:
+                if place not in self._rollouts:
+                    self._rollouts[place] = Rollouts(family, law_of(self._start), MOST_GENERATED)
+                law = law_of(self._tuning(np.exp(candidates).T[..., None]))
+                course = self._rollouts[place].run(cohort, targets_cm, law).course
+            its = course.scores()
+            progress = (its["f1"].clip(0, 1) + its["f2"]) / 2 if self._with_f1 else its["f2"]
+            scores.append(
+                np.nan_to_num(progress) - HOLD_WEIGHT * np.nan_to_num(its["hold_error_cm"])
+            )
+            steps += int(course.steps.sum(dtype=float))
+        return np.array(scores, float), steps

@@ -1,247 +1,203 @@
-"""How a shoot with memory moves in one step. The fit, the estimator and simulated plants share it.
+"""How a shoot moves in one step, along one level axis. docs/control.md has the equations.
 
-The tip swings on an arc. Light is felt late, and sets the lean that the tip then makes for. Where
-the arc's radius stops growing with the shoot, the stem below must be stiffening, and it keeps
-part of the lean. Nutation, the shoot's own circling, rides on top as a damped oscillator. Every
-function here is free of branches, so that it can be traced for compilation.
+The estimator, the forecasts and the plants drawn from a model all share this. The tip swings on an
+arc. The tangent of its lean is the sum of what light, a bias, a drift and nutation give. Light acts
+through a chain of fixed lags, with a gain on each, so one linear filter can learn any smooth
+response: late, slow, overshooting or adapting. Every function here is free of branches.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from operator import mul
 from typing import NamedTuple
 
-from plant_model.arithmetic import Number, clip
+import numpy as np
 
+from plant_core.geometry import Floats
+from plant_model.arithmetic import Number, clip, exp, fading, ramp, turn
+
+LAGS_MIN = (8.0, 13.0, 17.0, 32.0, 70.0, 200.0)
+"""The first only smooths the light. Each of the others has a gain."""
+PERIODS_MIN = (95.0, 170.0, 290.0)
+"""Where each of three oscillators starts its search for the period of nutation."""
+YOUNG_CM = 7.0
+"""The length at which traits are stated, and past which a stem may stiffen below."""
+LONGEST_STEP_MIN, MOST_PIECES = 15.0, 500
+SHORTEST_CM = 0.3
 FULL_LEAN = 0.95
-"""The sine of the lean past which the arc is no longer followed."""
-KEPT_LEAN = 1.35
-"""A stiffened stem hands on its direction as well as its place, so this exceeds one."""
-SHARPNESS = 1.0
-"""Taking the last lag's change off its output, as Padé's approximation does, makes a delay."""
-DRIFT_MIN = 480.0
-"""The time constant with which the drift fades."""
+"""The sine of the greatest lean that is aimed for."""
 
-Motion = tuple[Number, Number, Number, Number, Number]
-"""A shoot's `first`, `second`, `third`, `speed` and `x`: the state that light drives. It is a
-plain tuple because the controller makes a dozen in each step."""
-MOTION_X = 4
+# The sideways state. The traits come first, and are what a prior describes.
+GAINS, KEEPING, YOUNG_SLOPE, OLD_SLOPE, BIAS = slice(0, 5), 5, 6, 7, 8
+"""The gain on each lag and on the light that has set in the stem; how the gains change with length
+below and above `YOUNG_CM`; and the shoot's own lean."""
+SIDEWAYS_TRAITS = 9
+BASE, PUSH, DRIFT, JITTER = range(9, 13)
+"""The x of the stem's base; an unknown push and the lean that it has made; a lasting error in x."""
+SWAY, SWAY_AHEAD, PERIODS = slice(13, 16), slice(16, 19), slice(19, 22)
+"""Each oscillator now and a quarter turn on, and the logarithm of its period over `PERIODS_MIN`."""
+SIDEWAYS = 22
+
+# The upward state.
+GROWTH, GROWTH_SLOPE, DROOP, DROOP_SLOPE = range(4)
+"""Growth is in mm/h. Droop is how far leaning lowers the tip, over that of a straight stem."""
+UPWARD_TRAITS = 4
+LENGTH, HEIGHT_ERROR, BOBBING, BOBBING_AHEAD = range(4, 8)
+"""Nutation out of the plane makes the tip bob, in step with its sway."""
+UPWARD = 8
 
 
 class Shoot(NamedTuple):
-    """A plant's state, and from `reach` to `bias` the traits that set it apart from others."""
+    lags: tuple[Number, ...]
+    """The pull of the light, from -1 to 1, after each of `LAGS_MIN`."""
+    set_cm: Number
+    """Each centimetre of stem that has stiffened, times the pull under which it did."""
+    sideways: tuple[Number, ...]
+    upward: tuple[Number, ...]
 
-    first: Number
-    second: Number
-    third: Number
-    """The light, from -1 (left) to 1 (right), after each of three equal lags."""
-    speed: Number
-    x: Number
-    """The tip without its nutation."""
-    drift: Number
-    """A slow push of unknown cause, in units of light."""
-    nutation: Number
-    nutation_ahead: Number
-    """The nutation now and a quarter of a period on, in units of the usual nutation."""
-    reach: Number
-    response_rate: Number
-    """Factors on the curves of the same names."""
-    lag_min: Number
-    period_min: Number
-    size: Number
-    """The height at which the tip would stand if the shoot straightened."""
-    growth: Number
-    stiffness: Number
-    """The least that the arc's curvature falls to, per cm."""
-    arc: Number
-    """Size over the arc's radius while the whole stem still bends: 1 for a rod on a hinge."""
-    inertia: Number
-    """How long the speed takes to change, as a share of the lag."""
-    bias: Number
-    rest: Number
-    """The x that the tip returns to under even light."""
 
-    @property
-    def motion(self) -> Motion:
-        return self.first, self.second, self.third, self.speed, self.x
+class Persistence(NamedTuple):
+    """How long the parts that light does not explain persist."""
+
+    steady_turns: Number
+    push_min: Number
+    drift_min: Number
+    jitter_min: Number
+    height_min: Number
 
 
 class Posture(NamedTuple):
-    """What a shoot's size and lean mean for its next step."""
+    """What follows from a shoot's state."""
 
-    reach_cm: Number
-    """How far from rest full light would hold the tip."""
-    rate: Number
-    """The share of the way there that the tip goes in a minute."""
-    nutation_cm: Number
-    growth_cm_min: Number
-    curvature: Number
-    stiffening: Number
-    """From 0 while the whole stem bends to 1 when it stiffens as fast as it grows."""
+    length_cm: Number
+    maturity: Number
+    """Nearly the logarithm of the length over `YOUNG_CM`."""
+    gain_factor: Number
+    response: Number
+    """The lean that recent light would give a shoot of `YOUNG_CM`."""
+    set_lean: Number
+    """The shoot's own lean, and that which has set in its stem."""
+    sine: Number
     cosine: Number
+    growth_cm_min: Number
 
 
-class Curves:
-    """Reach, response rate, nutation and growth against size, straight between the knots."""
-
-    def __init__(self, knots: Sequence[float], curves: Sequence[Sequence[float]]) -> None:
-        self._knots = knots
-        self._terms = [_as_distances(knots, values) for values in curves]
-
-    def posture(self, shoot: Shoot) -> Posture:
-        distances = [abs(shoot.size - knot) for knot in self._knots]
-        reach, response_rate, nutation, growth = [
-            sum(map(mul, weights, distances), level) for level, weights in self._terms
-        ]
-        curvature, stiffening = bend(shoot.size, shoot.arc, shoot.stiffness)
-        cosine = lean_cosine(curvature, shoot.x - shoot.rest)
-        return Posture(
-            reach * shoot.reach * cosine,
-            response_rate * shoot.response_rate,
-            nutation,
-            growth * shoot.growth,
-            curvature,
-            stiffening,
-            cosine,
-        )
+def posture_of(shoot: Shoot) -> Posture:
+    lags, set_cm, sideways, upward = shoot
+    length = SHORTEST_CM + ramp(upward[LENGTH] - SHORTEST_CM)
+    maturity = maturity_at(length)
+    factor, response = gain_factor(sideways, maturity), sum(map(mul, sideways[GAINS], lags[1:]))
+    set_lean = sideways[BIAS] + sideways[KEEPING] * set_cm / length
+    lean = sum(sideways[SWAY], factor * response + set_lean + sideways[DRIFT])
+    cosine = 1 / (1 + lean * lean) ** 0.5
+    growth = ramp(upward[GROWTH] + upward[GROWTH_SLOPE] * maturity) / 600
+    return Posture(length, maturity, factor, response, set_lean, lean * cosine, cosine, growth)
 
 
-def bend(size: Number, arc: Number, stiffness: Number) -> tuple[Number, Number]:
-    """Return the curvature of the tip's arc, and how far its radius has stopped growing."""
-    young, old = arc * arc / (size * size + 0.01), stiffness * stiffness
-    fourth = young * young + old * old + 1e-12
-    return (fourth**0.5) ** 0.5, old * old / fourth
+def maturity_at(length_cm: Number) -> Number:
+    return 2 * (length_cm - YOUNG_CM) / (length_cm + YOUNG_CM)
 
 
-def lean_cosine(curvature: Number, offset_cm: Number) -> Number:
-    sine = clip(curvature * offset_cm, FULL_LEAN)
-    return (1 - sine * sine) ** 0.5
-
-
-def droop(curvature: Number, cosine: Number, offset_cm: Number) -> Number:
-    """Return how far leaning lowers the tip."""
-    return curvature * offset_cm * offset_cm / (1 + cosine)
-
-
-def rise_share(stiffening: Number, cosine: Number) -> Number:
-    """Return the share of growth that adds to size; a stem that sets aslant gains less."""
-    return 1 - stiffening * (1 - cosine)
-
-
-def keeping(curvature: Number, stiffening: Number, growth_cm: Number) -> Number:
-    """Return the share of the tip's offset that its rest takes over in this much growth."""
-    return KEPT_LEAN * stiffening * curvature * growth_cm
-
-
-def first_rest(x: Number) -> Number:
-    """Return the rest of a shoot that is first seen at x: further out, it must be leaning."""
-    return clip(x, 1.0)
+def gain_factor(sideways: Sequence[Number] | Floats, maturity: Number) -> Number:
+    change = sideways[OLD_SLOPE] * ramp(maturity) - sideways[YOUNG_SLOPE] * ramp(-maturity)
+    return 0.2 + ramp(0.8 + change)
 
 
 def tip(shoot: Shoot, posture: Posture) -> tuple[Number, Number]:
     """Return the x and y that a camera would see: the measurement model."""
-    x = shoot.x + posture.nutation_cm * shoot.nutation
-    return x, shoot.size - droop(posture.curvature, posture.cosine, x - shoot.rest)
+    *_, sideways, upward = shoot
+    droop = (1 - posture.cosine) * (upward[DROOP] + upward[DROOP_SLOPE] * posture.maturity)
+    bobbing = upward[BOBBING] * sum(sideways[SWAY])
+    bobbing += upward[BOBBING_AHEAD] * sum(sideways[SWAY_AHEAD])
+    return (
+        sideways[BASE] + posture.length_cm * posture.sine + sideways[JITTER],
+        upward[LENGTH] + posture.length_cm * (bobbing - droop) + upward[HEIGHT_ERROR],
+    )
 
 
-def uptakes(
-    lag_min: Number, inertia: Number, rate: Number, minutes: Number
-) -> tuple[Number, Number]:
-    """Return the share of the way that each lag, and the speed, goes in a step."""
-    lag = minutes / (minutes + lag_min / (3 + SHARPNESS))
-    return lag, minutes / (minutes + inertia * lag_min + rate * minutes * minutes / 2)
+def lean_for(offset_cm: Number, length_cm: Number) -> Number:
+    """Return the tangent of the lean that puts the tip this far out, or as far as it goes."""
+    sine = clip(offset_cm / length_cm, FULL_LEAN)
+    return sine / (1 - sine * sine) ** 0.5
 
 
-def felt_light(second: Number, third: Number) -> Number:
-    return third + SHARPNESS * (third - second)
+def stiffening(length_cm: Number) -> Number:
+    """Return the share of its growth by which the stem's stiff part lengthens, if it has one."""
+    fourth = ((length_cm / YOUNG_CM) ** 2) ** 2
+    return fourth / (1 + fourth)
 
 
-def respond(
-    motion: Motion,
-    light: Number,
-    reach_cm: Number,
-    neutral_cm: Number,
-    rate: Number,
-    uptake: tuple[Number, Number],
-    minutes: Number,
-) -> Motion:
-    """Return the motion after a step. Even light would lead to `neutral_cm`."""
-    first, second, third, speed, x = motion
-    lag_uptake, speed_uptake = uptake
-    first = first + lag_uptake * (light - first)
-    second = second + lag_uptake * (first - second)
-    third = third + lag_uptake * (second - third)
-    wanted = reach_cm * felt_light(second, third) + neutral_cm
-    speed = speed + speed_uptake * (rate * (wanted - x) - speed)
-    return first, second, third, speed, x + speed * minutes
+@lru_cache(maxsize=32)
+def lag_transition(minutes: float) -> list[list[float]]:
+    """Return how each lag's excess over a steady light comes from those before the step."""
+    rates = 1 / np.array(LAGS_MIN)
+    roots, modes = np.linalg.eig(np.diag(rates[1:], -1) - np.diag(rates))
+    matrix = (modes * np.exp(roots * minutes) @ np.linalg.inv(modes)).real
+    return [row[: place + 1] for place, row in enumerate(matrix.tolist())]
 
 
-def neutral(shoot: Shoot, posture: Posture) -> Number:
-    return shoot.rest + posture.reach_cm * (shoot.drift + shoot.bias)
+def felt(lags: Sequence[Number], pull: Number, minutes: float) -> tuple[Number, ...]:
+    excess = [lag - pull for lag in lags]
+    return tuple([sum(map(mul, row, excess), pull) for row in lag_transition(minutes)])
 
 
-def resistance(shoot: Shoot, posture: Posture) -> Number:
-    """Return how much of a further centimetre the tip gives back, as light loses its hold."""
-    sine = clip(posture.curvature * (shoot.x - shoot.rest), FULL_LEAN)
-    fading_reach = posture.reach_cm * posture.curvature * sine / (posture.cosine * posture.cosine)
-    return 2 + clip(fading_reach * (shoot.third + shoot.drift + shoot.bias) - 1, 1.5)
+def periods_min(shoot: Shoot) -> list[Number]:
+    pairs = zip(PERIODS_MIN, shoot.sideways[PERIODS], strict=True)
+    return [usual * exp(clip(logarithm, 0.7)) for usual, logarithm in pairs]
 
 
-def turn(period_min: Number, minutes: Number) -> tuple[Number, Number]:
-    """Return the cosine and sine of nutation's turn in a step, never leaving the unit circle."""
-    half = 3.141592653589793 * minutes / period_min
-    across, up = 1 - 0.4 * half * half, half * (1 - half * half / 15)
-    scale = 1 / (across * across + up * up)
-    return (across * across - up * up) * scale, 2 * across * up * scale
-
-
-def fading(time_min: float, minutes: Number) -> Number:
-    return time_min / (time_min + minutes)
+def rotations(
+    shoot: Shoot, persistence: Persistence, minutes: Number
+) -> list[tuple[Number, Number]]:
+    """Return each oscillator's damped cosine and sine."""
+    turns = [
+        (fading(persistence.steady_turns * period, minutes), *turn(period, minutes))
+        for period in periods_min(shoot)
+    ]
+    return [(kept * cosine, kept * sine) for kept, cosine, sine in turns]
 
 
 def advance(
-    shoot: Shoot, posture: Posture, light: Number, minutes: float, coherence_min: float
+    shoot: Shoot,
+    posture: Posture,
+    pull: Number,
+    minutes: float,
+    persistence: Persistence,
+    turns: Sequence[tuple[Number, Number]] | None = None,
 ) -> Shoot:
     """Return the shoot to be expected after a step: the process model, without its noise."""
-    uptake = uptakes(shoot.lag_min, shoot.inertia, posture.rate, minutes)
-    first, second, third, speed, x = respond(
-        shoot.motion,
-        light,
-        posture.reach_cm,
-        neutral(shoot, posture),
-        posture.rate,
-        uptake,
-        minutes,
-    )
-    cosine, sine = turn(shoot.period_min, minutes)
-    lasting = fading(coherence_min, minutes)
-    grown = posture.growth_cm_min * minutes
-    kept = keeping(posture.curvature, posture.stiffening, grown)
-    # Every field is spelt out, as `_replace` is slower.
-    return Shoot(
-        first=first,
-        second=second,
-        third=third,
-        speed=speed,
-        x=x,
-        drift=shoot.drift * fading(DRIFT_MIN, minutes),
-        nutation=lasting * (cosine * shoot.nutation + sine * shoot.nutation_ahead),
-        nutation_ahead=lasting * (cosine * shoot.nutation_ahead - sine * shoot.nutation),
-        reach=shoot.reach,
-        response_rate=shoot.response_rate,
-        lag_min=shoot.lag_min,
-        period_min=shoot.period_min,
-        size=shoot.size + grown * rise_share(posture.stiffening, posture.cosine),
-        growth=shoot.growth,
-        stiffness=shoot.stiffness,
-        arc=shoot.arc,
-        inertia=shoot.inertia,
-        bias=shoot.bias,
-        rest=shoot.rest + kept * (shoot.x - shoot.rest),
-    )
+    sideways, upward = list(shoot.sideways), list(shoot.upward)
+    grown_cm = posture.growth_cm_min * minutes
+    turns = turns or rotations(shoot, persistence, minutes)
+    phases = list(zip(turns, sideways[SWAY], sideways[SWAY_AHEAD], strict=True))
+    sideways[SWAY] = [cosine * now + sine * ahead for (cosine, sine), now, ahead in phases]
+    sideways[SWAY_AHEAD] = [cosine * ahead - sine * now for (cosine, sine), now, ahead in phases]
+    push, drift = sideways[PUSH], sideways[DRIFT]
+    sideways[DRIFT] = push + (drift - push) * fading(persistence.drift_min, minutes)
+    sideways[PUSH] = push * fading(persistence.push_min, minutes)
+    sideways[JITTER] = sideways[JITTER] * fading(persistence.jitter_min, minutes)
+    upward[LENGTH] = upward[LENGTH] + grown_cm
+    upward[HEIGHT_ERROR] = upward[HEIGHT_ERROR] * fading(persistence.height_min, minutes)
+    set_cm = shoot.set_cm + stiffening(posture.length_cm) * grown_cm * shoot.lags[-1]
+    return Shoot(felt(shoot.lags, pull, minutes), set_cm, tuple(sideways), tuple(upward))
 
 
-def _as_distances(knots: Sequence[float], values: Sequence[float]) -> tuple[float, list[float]]:
-    """Write a broken line as a level plus weighted distances to its knots, which need no search."""
-    rises = [(values[i + 1] - values[i]) / (knots[i + 1] - knots[i]) for i in range(len(knots) - 1)]
-    weights = [(after - before) / 2 for before, after in zip([0, *rises], [*rises, 0], strict=True)]
-    return (values[0] + values[-1]) / 2, weights
+def pieces(minutes: float) -> tuple[int, float]:
+    """Return how many steps to take a span of time in, and their length."""
+    count = math.ceil(minutes / LONGEST_STEP_MIN)
+    return min(count, MOST_PIECES), round(minutes / max(count, 1), 3)
+
+
+def tips_ahead(
+    shoot: Shoot, pulls: Iterable[Number], minutes: float, persistence: Persistence
+) -> list[tuple[Number, Number]]:
+    """Return the tip to be expected after each pull has lasted this long."""
+    (count, piece), posture, tips = pieces(minutes), posture_of(shoot), []
+    turns = rotations(shoot, persistence, piece)
+    for pull in pulls:
+        for _ in range(count):
+            shoot = advance(shoot, posture, pull, piece, persistence, turns)
+            posture = posture_of(shoot)
+        tips.append(tip(shoot, posture))
+    return tips

@@ -1,4 +1,4 @@
-"""An extended Kalman filter that learns one plant's state and traits while it grows.
+"""An extended Kalman filter that learns one plant's state, traits and noises while it grows.
 
 The names are the textbook's:
 
@@ -7,250 +7,337 @@ The names are the textbook's:
     process noise        Q, the variance that a step adds; predicting makes P into F P Fᵀ + Q
     innovation           the tip that is seen less the one expected
     cross covariance     P Hᵀ, where H is how the expected tip varies with the state
-    innovation variance  S = H P Hᵀ + R, where R is `tip_variance`
+    innovation variance  S = H P Hᵀ + R, where R is the variance of the detector's noise
     Kalman gain          K = P Hᵀ / S; the state gains K times the innovation, and P loses K H P
 
-The tip's x corrects the SIDEWAYS fields and its y the UPWARD ones. Each group has a covariance of
-its own, so no matrix is inverted. The filter is free of branches, so the compiled kernel runs
-these very lines.
+The tip's x corrects the sideways state and its y the upward one. Each has a covariance of its own,
+so no matrix is inverted. The sizes of the noises follow running means of the state's second
+moments, which is expectation-maximisation done on line. The filter is free of branches, so the
+compiled kernel runs these very lines.
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plant_model import dynamics
-from plant_model.arithmetic import Number, clip
-from plant_model.dynamics import DRIFT_MIN, Posture, Shoot
-from plant_model.memory import MemoryModel
+from plant_model.arithmetic import Number, fading, ramp
+from plant_model.dynamics import (
+    BASE,
+    BIAS,
+    BOBBING,
+    BOBBING_AHEAD,
+    DRIFT,
+    DROOP,
+    DROOP_SLOPE,
+    GAINS,
+    GROWTH,
+    GROWTH_SLOPE,
+    HEIGHT_ERROR,
+    JITTER,
+    KEEPING,
+    LAGS_MIN,
+    LENGTH,
+    OLD_SLOPE,
+    PERIODS,
+    PUSH,
+    SIDEWAYS,
+    SIDEWAYS_TRAITS,
+    SWAY,
+    SWAY_AHEAD,
+    UPWARD,
+    YOUNG_SLOPE,
+    Persistence,
+    Posture,
+    Shoot,
+)
+from plant_model.prior import Noises, Prior
 
 Matrix = NDArray[Any]
 
-SIDEWAYS = (
-    "x",
-    "drift",
-    "nutation",
-    "nutation_ahead",
-    "reach",
-    "response_rate",
-    "lag_min",
-    "period_min",
-)
-UPWARD = ("size", "growth", "stiffness")
-X, DRIFT, NUTATION, NUTATION_AHEAD, REACH, RESPONSE_RATE, LAG, PERIOD = range(len(SIDEWAYS))
-SIZE, GROWTH, STIFFNESS = range(len(UPWARD))
-RANDOM_WALK_MIN = 4000.0
-"""How long a trait's random walk takes to go as far as plants differ."""
-VELOCITY_NOISE_MIN = 0.5
-"""The model errs most when the tip moves fast: by a third of a five-minute step's movement."""
-HEIGHT_MIN = 10.0
-"""How soon the errors of height that the fit saw can build up."""
+DAY_MIN = 1440.0
+FIRST_BASE_CM = 0.3
 JUMP_CM = 1.5
 """The innovation gate of a filter that is certain; uncertainty widens it."""
 MOST_REJECTED = 3
+UNKNOWN_PUSH = 0.1
+"""What light that nobody logged may add to the push in an hour."""
 
 
-class NoiseScales(NamedTuple):
-    """Factors on the model's noises. Evolution tunes them for steering."""
+class FilterTuning(NamedTuple):
+    """The defaults suit forecasting. A walk is how far something may stray in a day."""
 
-    tip: Number = 1.0
-    jitter: Number = 1.0
-    velocity: Number = 1.0
-    drift: Number = 2.0
-    nutation: Number = 1.5
-    random_walk: Number = 1.0
+    gain_walk: Number = 0.2
+    """As a share of the gains, all together."""
+    shape_walk: Number = 0.014
+    """Of each gain by itself."""
+    bias_walk: Number = 0.01
+    base_walk: Number = 0.06
+    period_walk: Number = 0.26
+    growth_walk: Number = 0.09
+    """As a share of the growth."""
+    length_walk: Number = 1.5
+    """As a multiple of the error in height, since a lean towards the camera passes for either."""
+    bobbing_walk: Number = 0.2
+    bobbing_spread: Number = 0.2
+    period_spread: Number = 0.1
+    trait_spread: Number = 0.9
+    """A factor on the prior's standard deviations."""
+    steady_turns: Number = 2.2
+    push_min: Number = 900.0
+    drift_min: Number = 20.0
+    jitter_min: Number = 70.0
+    height_min: Number = 70.0
+    sway_learning_min: Number = 45.0
+    push_learning_min: Number = 200.0
+    height_learning_min: Number = 600.0
+    noise_learning_min: Number = 600.0
+    least_sway: Number = 0.001
+    least_push: Number = 0.003
+    least_jitter_cm: Number = 0.007
+    least_noise_cm: Number = 0.0035
+    """These four are added to the running means, so that no noise is taken to have died away."""
+    haste: Number = 0.2
+    """The push that is unforeseen in an hour, as a share of the change in the light's effect."""
+
+    @property
+    def persistence(self) -> Persistence:
+        return Persistence(
+            self.steady_turns, self.push_min, self.drift_min, self.jitter_min, self.height_min
+        )
 
 
 class Belief(NamedTuple):
     shoot: Shoot
     sideways: Matrix
     upward: Matrix
-    """Covariances of the fields in SIDEWAYS and UPWARD; of their logarithms, for traits."""
-    lagging: tuple[Number, ...]
-    """The sensitivities of `first`, `second`, `third` and `speed` to the lag's logarithm. These
-    four are in no covariance, and are corrected only through the lag."""
+    """The covariances of the shoot's two states."""
+    variances: Noises
     rejected: Number
     """How many tips in a row lay too far off to be believed."""
 
 
+class Innovation(NamedTuple):
+    cm: Number
+    variance: Number
+    cross_covariance: Matrix
+
+
 class Estimator:
-    def __init__(
-        self, model: MemoryModel, step_min: float, noise_scales: NoiseScales | None = None
-    ) -> None:
-        noise_scales, noise = noise_scales or NoiseScales(), model.noise
-        self.model, self.step_min, self.noise_scales = model, step_min, noise_scales
-        jitter, drift, nutation = noise.in_a_step(step_min)
-        self.tip_variance = (noise.tip_cm * noise_scales.tip) ** 2
-        self._jitter = (jitter * noise_scales.jitter) ** 2
-        self._velocity = noise_scales.velocity**2 * VELOCITY_NOISE_MIN * step_min
-        self._lasting = dynamics.fading(noise.coherence_min, step_min)
-        self._sideways_prior = model.spread_of("reach", "response_rate", "lag_min", "period_min")
-        self._upward_prior = model.spread_of("growth", "stiffness")
-        random_walk = np.diag(self._sideways_prior) * (1, 1, 0.2, 0.2) * step_min / RANDOM_WALK_MIN
-        # The process noise of x and of size depends on the state, so `predict` adds it.
-        self._sideways_process_noise = [
-            (drift * noise_scales.drift) ** 2,
-            *[(nutation * noise_scales.nutation) ** 2] * 2,
-            *(noise_scales.random_walk**2 * variance for variance in random_walk.tolist()),
-        ]
-        self._upward_process_noise = (
-            np.diag([0, *np.diag(self._upward_prior)]) * step_min / RANDOM_WALK_MIN
+    def __init__(self, tuning: FilterTuning | None = None) -> None:
+        self.tuning = tuning or FilterTuning()
+        self.persistence = self.tuning.persistence
+
+    def first(self, prior: Prior, x: Number, y: Number) -> Belief:
+        """Return the belief about a plant whose first tip is yet to be taken in by `correct`."""
+        tuning, variances = self.tuning, prior.variances
+        sideways = [*prior.sideways.mean, *[0.0] * (SIDEWAYS - SIDEWAYS_TRAITS)]
+        sideways[PERIODS] = prior.periods
+        upward = [*prior.upward.mean, (x * x + y * y) ** 0.5, 0.0, 0.0, 0.0]
+        sway, period = variances.sways, [tuning.period_spread**2] * 3
+        others = FIRST_BASE_CM**2, variances.push, variances.push, variances.jitter
+        return Belief(
+            Shoot((0.0,) * len(LAGS_MIN), 0.0, tuple(sideways), tuple(upward)),
+            _joined(
+                prior.sideways.matrix, tuning.trait_spread**2, [*others, *sway, *sway, *period]
+            ),
+            _joined(
+                prior.upward.matrix, 1.0, [0.25, variances.height, *[tuning.bobbing_spread**2] * 2]
+            ),
+            variances,
+            0.0,
         )
 
-    def first(self, x: Number, y: Number) -> Belief:
-        """Return the belief about a plant that is seen for the first time."""
-        noise = self.model.noise
-        sideways = np.diag([noise.tip_cm**2, noise.drift**2 + noise.bias**2, 1, 1, 0, 0, 0, 0])
-        sideways[REACH:, REACH:] = self._sideways_prior
-        upward = np.diag([noise.tip_cm**2, 0, 0])
-        upward[GROWTH:, GROWTH:] = self._upward_prior
-        rest = dynamics.first_rest(x)
-        shoot = self.model.seedling()._replace(
-            x=x, rest=rest, size=((x - rest) ** 2 + y * y) ** 0.5
-        )
-        return Belief(shoot, sideways, upward, (0.0,) * 4, 0.0)
-
-    def predict(self, belief: Belief, posture: Posture, light: Number) -> Belief:
-        """Return the belief after a step under this light."""
-        before, minutes = belief.shoot, self.step_min
-        after = dynamics.advance(before, posture, light, minutes, self.model.noise.coherence_min)
-        lagging = self._lag_sensitivities(belief, after, posture)
-        *_, speed_by_lag = lagging
-        jacobian = self.sideways_jacobian(before, after, posture, speed_by_lag)
+    def predict(
+        self, belief: Belief, pull: Number, minutes: float, is_known: bool = True
+    ) -> Belief:
+        """Return the belief after a step under this pull, which may be only a guess."""
+        before, posture = belief.shoot, dynamics.posture_of(belief.shoot)
+        turns = dynamics.rotations(before, self.persistence, minutes)
+        after = dynamics.advance(before, posture, pull, minutes, self.persistence, turns)
+        jacobian = self.sideways_jacobian(after, turns, minutes)
         # On matrices this small, dot takes half the time of @.
         sideways = jacobian.dot(belief.sideways).dot(jacobian.T)
-        square = before.size * before.size
-        x_process_noise = self._jitter * square + self._velocity * after.speed * after.speed
-        for place, variance in enumerate([x_process_noise, *self._sideways_process_noise]):
-            sideways[place, place] += variance
-        jacobian = self.upward_jacobian(before, after)
-        upward = jacobian.dot(belief.upward).dot(jacobian.T) + self._upward_process_noise
-        upward[SIZE, SIZE] += self.model.noise.height**2 * minutes / HEIGHT_MIN * square
-        return Belief(after, sideways, upward, lagging, belief.rejected)
+        noises = self.process_noises(belief.variances, turns, minutes)
+        self._add_walks(sideways, noises, before, after, minutes)
+        noises[PUSH] += (not is_known) * UNKNOWN_PUSH**2 * minutes / 60
+        sideways.flat[:: SIDEWAYS + 1] += noises
 
-    def innovation_statistics(self, belief: Belief, posture: Posture) -> tuple[Matrix, Number]:
-        """Return the cross covariance and the innovation variance for the x that will be seen."""
-        x_by_nutation = posture.nutation_cm
-        cross_covariance = belief.sideways[X] + belief.sideways[NUTATION] * x_by_nutation
-        variance = cross_covariance.item(X) + cross_covariance.item(NUTATION) * x_by_nutation
-        return cross_covariance, variance + self.tip_variance
+        jacobian = self.upward_jacobian(posture, minutes)
+        upward = jacobian.dot(belief.upward).dot(jacobian.T)
+        upward.flat[:: UPWARD + 1] += self._upward_noises(belief.variances, posture, minutes)
+        return Belief(after, sideways, upward, belief.variances, belief.rejected)
 
-    def correct(self, belief: Belief, posture: Posture, x: Number, y: Number) -> Belief:
-        """Take in a tip. One outside the gate is passed over, unless the next few are too."""
-        shoot = belief.shoot
+    def coast(self, belief: Belief, pull: float | None, minutes: float) -> Belief:
+        """Like `predict`, for any length of time. Unknown light is taken to have been even."""
+        count, piece = dynamics.pieces(minutes)
+        for _ in range(count * (piece > 0)):
+            belief = self.predict(belief, pull or 0.0, piece, pull is not None)
+        return belief
+
+    def process_noises(
+        self, variances: Noises, turns: list[tuple[Number, Number]], minutes: float
+    ) -> list[Number]:
+        """Return what a step adds to the variance of each sideways state, but for the traits."""
+        noises: list[Number] = [0.0] * SIDEWAYS
+        noises[PUSH] = variances.push * (1 - fading(self.persistence.push_min, minutes) ** 2)
+        noises[JITTER] = variances.jitter * (1 - fading(self.persistence.jitter_min, minutes) ** 2)
+        # Only the speed of the sway is jolted, since a tip's way is smooth.
+        noises[SWAY_AHEAD] = [
+            2 * variance * (1 - cosine * cosine - sine * sine)
+            for variance, (cosine, sine) in zip(variances.sways, turns, strict=True)
+        ]
+        return noises
+
+    def innovations(self, belief: Belief, x: Number, y: Number) -> tuple[Innovation, Innovation]:
+        shoot, posture = belief.shoot, dynamics.posture_of(belief.shoot)
         expected_x, expected_y = dynamics.tip(shoot, posture)
-        innovation_x, innovation_y = x - expected_x, y - expected_y
-        cross_covariance, variance = self.innovation_statistics(belief, posture)
-        gate = JUMP_CM**2 + 50 * variance
-        outlier = innovation_x * innovation_x + innovation_y * innovation_y > gate
-        rejected = (belief.rejected + 1) * outlier
-        accepted, moved = 1 - 1.0 * outlier, rejected > MOST_REJECTED
-        sideways_shifts, sideways = _updated(
-            belief.sideways, cross_covariance, accepted / variance, innovation_x
+        by_sideways, by_upward = map(np.array, self.measurement_jacobians(shoot, posture))
+        across, up = belief.sideways.dot(by_sideways), belief.upward.dot(by_upward)
+        noise = belief.variances.tip
+        return (
+            Innovation(x - expected_x, across.dot(by_sideways) + noise, across),
+            Innovation(y - expected_y, up.dot(by_upward) + noise, up),
         )
 
-        droop = shoot.size - expected_y
-        y_by_stiffness = -droop * posture.stiffening / posture.cosine
-        cross_covariance = belief.upward[SIZE] + belief.upward[STIFFNESS] * y_by_stiffness
-        variance = cross_covariance.item(SIZE) + cross_covariance.item(STIFFNESS) * y_by_stiffness
-        upward_shifts, upward = _updated(
-            belief.upward, cross_covariance, accepted / (variance + self.tip_variance), innovation_y
+    def correct(
+        self,
+        belief: Belief,
+        innovations: tuple[Innovation, Innovation],
+        minutes: float,
+        is_seen: Number = 1.0,
+    ) -> Belief:
+        """Take in a tip. One outside the gate is passed over, unless the next few are too."""
+        (across, up), shoot = innovations, belief.shoot
+        outlier = across.cm**2 + up.cm**2 > JUMP_CM**2 + 50 * (across.variance + up.variance)
+        rejected = (belief.rejected + is_seen) * (1 - is_seen * (1 - 1.0 * outlier))
+        accepted, moved = is_seen * (1 - 1.0 * outlier), 1.0 * (rejected > MOST_REJECTED)
+        sideways, sideways_covariance = _updated(shoot.sideways, belief.sideways, across, accepted)
+        upward, upward_covariance = _updated(shoot.upward, belief.upward, up, accepted)
+        sideways[BASE] += moved * across.cm
+        upward[LENGTH] += moved * up.cm
+        corrected = Belief(
+            Shoot(shoot.lags, shoot.set_cm, tuple(sideways), tuple(upward)),
+            sideways_covariance,
+            upward_covariance,
+            belief.variances,
+            rejected * (1 - moved),
         )
-
-        first_by_lag, second_by_lag, third_by_lag, speed_by_lag = belief.lagging
-        lag_shift = sideways_shifts[LAG]
-        corrected = Shoot(
-            first=shoot.first + first_by_lag * lag_shift,
-            second=shoot.second + second_by_lag * lag_shift,
-            third=shoot.third + third_by_lag * lag_shift,
-            speed=shoot.speed + speed_by_lag * lag_shift,
-            x=shoot.x + (sideways_shifts[X] + moved * innovation_x),
-            drift=shoot.drift + sideways_shifts[DRIFT],
-            nutation=shoot.nutation + sideways_shifts[NUTATION],
-            nutation_ahead=shoot.nutation_ahead + sideways_shifts[NUTATION_AHEAD],
-            reach=_scaled(shoot.reach, sideways_shifts[REACH]),
-            response_rate=_scaled(shoot.response_rate, sideways_shifts[RESPONSE_RATE]),
-            lag_min=_scaled(shoot.lag_min, lag_shift),
-            period_min=_scaled(shoot.period_min, sideways_shifts[PERIOD]),
-            size=shoot.size + upward_shifts[SIZE] + moved * innovation_y,
-            growth=_scaled(shoot.growth, upward_shifts[GROWTH]),
-            stiffness=_scaled(shoot.stiffness, upward_shifts[STIFFNESS]),
-            arc=shoot.arc,
-            inertia=shoot.inertia,
-            bias=shoot.bias,
-            rest=shoot.rest,
-        )
-        return Belief(corrected, sideways, upward, belief.lagging, rejected - rejected * moved)
+        return corrected._replace(variances=self._learned(corrected, across, accepted * minutes))
 
     def sideways_jacobian(
-        self, before: Shoot, after: Shoot, posture: Posture, speed_by_lag: Number
+        self, after: Shoot, turns: list[tuple[Number, Number]], minutes: float
     ) -> Matrix:
-        """Return how each SIDEWAYS field after a step varies with each before it.
-
-        The speed is not among them, so the row of x is that of a tip without inertia, whose speed
-        follows a change at once. It overstates a single step, and holds over an hour of steady
-        light. The entry for reach takes `third` for the felt light, so it trails a change of light.
-        """
-        minutes = self.step_min
-        pull = posture.rate * minutes / (1 + posture.rate * minutes / 2)
-        push = pull * posture.reach_cm
-        jacobian = _IDENTITY.astype(np.array(after.x).dtype)
-        jacobian[X, X] = 1 - pull * dynamics.resistance(before, posture)
-        jacobian[X, DRIFT] = push
-        jacobian[X, REACH] = push * (after.third + before.drift + before.bias)
-        jacobian[X, RESPONSE_RATE] = after.x - before.x
-        jacobian[X, LAG] = speed_by_lag * minutes
-        jacobian[DRIFT, DRIFT] = dynamics.fading(DRIFT_MIN, minutes)
-        cosine, sine = dynamics.turn(before.period_min, minutes)
-        cosine, sine = self._lasting * cosine, self._lasting * sine
-        jacobian[NUTATION, NUTATION] = cosine
-        jacobian[NUTATION, NUTATION_AHEAD] = sine
-        jacobian[NUTATION, PERIOD] = -sine * after.nutation_ahead
-        jacobian[NUTATION_AHEAD, NUTATION] = -sine
-        jacobian[NUTATION_AHEAD, NUTATION_AHEAD] = cosine
-        jacobian[NUTATION_AHEAD, PERIOD] = sine * after.nutation
+        jacobian = _identity(SIDEWAYS, after.sideways[BIAS])
+        following = fading(self.persistence.drift_min, minutes)
+        jacobian[DRIFT, DRIFT], jacobian[DRIFT, PUSH] = following, 1 - following
+        jacobian[PUSH, PUSH] = fading(self.persistence.push_min, minutes)
+        jacobian[JITTER, JITTER] = fading(self.persistence.jitter_min, minutes)
+        for number, (cosine, sine) in enumerate(turns):
+            now, ahead, period = (part.start + number for part in (SWAY, SWAY_AHEAD, PERIODS))
+            jacobian[now, now] = jacobian[ahead, ahead] = cosine
+            jacobian[now, ahead], jacobian[ahead, now] = sine, -sine
+            jacobian[now, period] = -sine * after.sideways[ahead]
+            jacobian[ahead, period] = sine * after.sideways[now]
         return jacobian
 
-    def upward_jacobian(self, before: Shoot, after: Shoot) -> Matrix:
-        """Return how each UPWARD field after a step varies with each before it."""
-        return np.array([[1, after.size - before.size, 0], [0, 1, 0], [0, 0, 1]])
+    def upward_jacobian(self, posture: Posture, minutes: float) -> Matrix:
+        jacobian = _identity(UPWARD, posture.maturity)
+        jacobian[LENGTH, GROWTH] = minutes / 600
+        jacobian[LENGTH, GROWTH_SLOPE] = minutes / 600 * posture.maturity
+        jacobian[HEIGHT_ERROR, HEIGHT_ERROR] = fading(self.persistence.height_min, minutes)
+        return jacobian
 
-    def _lag_sensitivities(
-        self, belief: Belief, after: Shoot, posture: Posture
-    ) -> tuple[Number, ...]:
-        """Return `Belief.lagging` after a step, by the chain rule through `dynamics.respond`."""
-        before = belief.shoot
-        lag, inertia = dynamics.uptakes(before.lag_min, before.inertia, posture.rate, self.step_min)
-        first, second, third, speed = belief.lagging
-        first = (1 - lag) * (first + before.first - after.first)
-        second = lag * first + (1 - lag) * (second + before.second - after.second)
-        third = lag * second + (1 - lag) * (third + before.third - after.third)
-        slowing = before.inertia * before.lag_min / self.step_min * (before.speed - after.speed)
-        wanted = posture.rate * posture.reach_cm * dynamics.felt_light(second, third) + slowing
-        return first, second, third, speed + inertia * (wanted - speed)
+    def measurement_jacobians(
+        self, shoot: Shoot, posture: Posture
+    ) -> tuple[list[Number], list[Number]]:
+        """Return how the tip's x varies with the sideways state, and its y with the upward one."""
+        length, maturity = posture.length_cm, posture.maturity
+        by_lean = length * posture.cosine**2 * posture.cosine
+        by_response, by_factor = by_lean * posture.gain_factor, by_lean * posture.response
+        x: list[Number] = [0.0] * SIDEWAYS
+        x[GAINS] = [by_response * lag for lag in shoot.lags[1:]]
+        x[KEEPING] = by_lean * shoot.set_cm / length
+        x[YOUNG_SLOPE], x[OLD_SLOPE] = -by_factor * ramp(-maturity), by_factor * ramp(maturity)
+        x[BIAS], x[DRIFT], x[SWAY], x[BASE], x[JITTER] = by_lean, by_lean, [by_lean] * 3, 1.0, 1.0
+        y: list[Number] = [0.0] * UPWARD
+        y[DROOP] = length * (posture.cosine - 1)
+        y[DROOP_SLOPE] = y[DROOP] * maturity
+        y[LENGTH], y[HEIGHT_ERROR] = posture.cosine, 1.0
+        y[BOBBING] = length * sum(shoot.sideways[SWAY])
+        y[BOBBING_AHEAD] = length * sum(shoot.sideways[SWAY_AHEAD])
+        return x, y
+
+    def _add_walks(
+        self, covariance: Matrix, noises: list[Number], before: Shoot, after: Shoot, minutes: float
+    ) -> None:
+        tuning, days, gains = self.tuning, minutes / DAY_MIN, np.array(before.sideways[GAINS])
+        covariance[GAINS, GAINS] += gains[:, None] * (gains * (tuning.gain_walk**2 * days))
+        noises[GAINS] = [tuning.shape_walk**2 * days] * len(gains)
+        noises[PERIODS] = [tuning.period_walk**2 * days] * 3
+        noises[BIAS], noises[BASE] = tuning.bias_walk**2 * days, tuning.base_walk**2 * days
+        change = gains.dot(np.subtract(after.lags[1:], before.lags[1:]))
+        noises[PUSH] += (tuning.haste * change) ** 2 * 60 / minutes
+
+    def _upward_noises(self, variances: Noises, posture: Posture, minutes: float) -> list[Number]:
+        tuning, days = self.tuning, minutes / DAY_MIN
+        noises: list[Number] = [0.0] * UPWARD
+        noises[GROWTH] = (tuning.growth_walk * (600 * posture.growth_cm_min + 0.3)) ** 2 * days
+        noises[LENGTH] = tuning.length_walk**2 * variances.height * days
+        noises[BOBBING] = noises[BOBBING_AHEAD] = tuning.bobbing_walk**2 * days
+        noises[HEIGHT_ERROR] = variances.height * (1 - fading(tuning.height_min, minutes) ** 2)
+        return noises
+
+    def _learned(self, belief: Belief, across: Innovation, minutes: Number) -> Noises:
+        tuning, before, (*_, sideways, upward) = self.tuning, belief.variances, belief.shoot
+        spread = belief.sideways.diagonal().tolist()
+        squares = [mean * mean + variance for mean, variance in zip(sideways, spread, strict=True)]
+        sways = map(sum, zip(squares[SWAY], squares[SWAY_AHEAD], strict=True))
+        noise = before.tip / across.variance
+        height = upward[HEIGHT_ERROR] ** 2 + belief.upward.item(HEIGHT_ERROR, HEIGHT_ERROR)
+        moments = (
+            *((square / 2, tuning.least_sway, tuning.sway_learning_min) for square in sways),
+            (squares[PUSH], tuning.least_push, tuning.push_learning_min),
+            (squares[JITTER], tuning.least_jitter_cm, tuning.noise_learning_min),
+            (height, tuning.least_jitter_cm, tuning.height_learning_min),
+            (
+                (across.cm * noise) ** 2 + before.tip * (1 - noise),
+                tuning.least_noise_cm,
+                tuning.noise_learning_min,
+            ),
+        )
+        return Noises._make(
+            old + (moment + least * least - old) * minutes / (minutes + time_min)
+            for old, (moment, least, time_min) in zip(before, moments, strict=True)
+        )
 
 
 def _updated(
-    covariance: Matrix, cross_covariance: Matrix, precision: Number, innovation: Number
+    state: tuple[Number, ...], covariance: Matrix, innovation: Innovation, accepted: Number
 ) -> tuple[list[Number], Matrix]:
-    """Return the state's shifts and its covariance. `precision` is 1 / S, or 0 for an outlier."""
-    kalman_gain = cross_covariance * precision
-    narrowed = covariance - kalman_gain[:, None] * cross_covariance
-    return (kalman_gain * innovation).tolist(), narrowed.take(_MIRRORED[len(cross_covariance)])
+    kalman_gain = innovation.cross_covariance * (accepted / innovation.variance)
+    narrowed = covariance - kalman_gain[:, None] * innovation.cross_covariance
+    return (kalman_gain * innovation.cm + state).tolist(), narrowed.take(_mirrored(len(state)))
 
 
-def _scaled(trait: Number, shift: Number) -> Number:
-    """Return trait * exp(shift), nearly, and always above zero."""
-    shift = clip(shift, 0.3)
-    return trait * (1 + shift * (1 + shift / 2))
+def _joined(traits: Matrix, scale: Number, variances: list[Number]) -> Matrix:
+    """Return the covariance of the traits and independent others, with any lanes as last axes."""
+    count, lanes = len(traits), np.broadcast(scale, *variances).shape
+    covariance = np.zeros((count + len(variances),) * 2 + lanes)
+    covariance[:count, :count] = np.multiply.outer(traits, np.broadcast_to(scale, lanes))
+    for place, variance in enumerate(variances, count):
+        covariance[place, place] = variance
+    return covariance
 
 
-def _upper_places(count: int) -> Matrix:
-    places = np.arange(count * count).reshape(count, count)
+def _identity(size: int, like: Number) -> Matrix:
+    return np.eye(size, dtype=float if isinstance(like, float) else object)
+
+
+@cache
+def _mirrored(size: int) -> Matrix:
+    """Copying the upper triangle keeps a covariance symmetric, and halves the kernel's work."""
+    places = np.arange(size * size).reshape(size, size)
     return np.asarray(np.minimum(places, places.T))
-
-
-_IDENTITY = np.eye(len(SIDEWAYS))
-_MIRRORED = {len(fields): _upper_places(len(fields)) for fields in (SIDEWAYS, UPWARD)}
-"""Copying the upper triangle keeps a covariance symmetric, and halves the kernel's work."""

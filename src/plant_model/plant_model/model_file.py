@@ -1,11 +1,10 @@
-"""The model file: an .npz of plain arrays, with the paper's tables and any memory model."""
+"""The model file: an .npz of plain arrays, with the paper's tables and the prior."""
 
 import io
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +17,13 @@ from plant_core.io.files import read_limited, whole_file
 from plant_model.paper.tip_tables import TipTables
 
 FORMAT = "growbox-model"
-VERSION = 1
+VERSION = 2
 LIMIT_MB = 500
-MEMORY = "memory_"
 
 Arrays = dict[str, NDArray[Any]]
 
 
-def write_arrays(path: Path, tables: TipTables, memory: Arrays) -> None:
-    arrays = {field.name: getattr(tables, field.name) for field in fields(tables)}
-    arrays |= {MEMORY + name: array for name, array in memory.items()}
+def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
     with whole_file(path, keep_earlier=True) as partial, partial.open("wb") as file:
         np.savez(file, format=FORMAT, version=VERSION, **arrays)
 
@@ -42,19 +38,17 @@ def read_arrays(path: Path) -> Arrays:
             raise not_a_model
         if sum(member.file_size for member in archive.zip.infolist()) > LIMIT_MB << 20:
             raise GrowboxError(f"{path} unpacks to over the limit of {LIMIT_MB} MB; fit it again")
-        if (version := int(archive["version"])) != VERSION:
-            problem = f"{path} is a version {version} model, and this growbox reads {VERSION}"
+        if not 1 <= (version := int(archive["version"])) <= VERSION:
+            problem = f"{path} is a version {version} model, and this growbox reads 1 to {VERSION}"
             raise GrowboxError(f"{problem}; update growbox or fit it again")
         return dict(archive)
 
 
 def read_tables(path: Path) -> TipTables:
+    if "rates" not in (arrays := read_arrays(path)):
+        raise GrowboxError(f"{path} lacks the paper's tables; make them with fit --method paper")
     with as_damage(path):
-        return tables_from(read_arrays(path))
-
-
-def memory_arrays(arrays: Arrays) -> Arrays:
-    return {key.removeprefix(MEMORY): arrays[key] for key in arrays if key.startswith(MEMORY)}
+        return tables_from(arrays)
 
 
 def tables_from(arrays: Arrays) -> TipTables:

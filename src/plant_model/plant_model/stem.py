@@ -1,59 +1,95 @@
 """The stem below the tip: how far it follows the tip's swing, and the shape it stiffens in.
 
-A point of the stem is known by its level: the size that the shoot had when its tip was there.
-Arrays may have leading axes, to simulate many plants and routes at once.
+A point of the stem is known by its level: the length that the shoot had when its tip was there.
+Numbers may be arrays, to simulate many plants and routes at once. Levels take the first axes.
 """
+
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from plant_core.geometry import Floats, resample_line
+from plant_core.geometry import Floats
 from plant_model import dynamics
-from plant_model.dynamics import Posture, Shoot
-from plant_model.memory import DEPTHS, MemoryModel
+from plant_model.arithmetic import Number
+from plant_model.dynamics import BASE, GAINS, KEEPING, Shoot
+from plant_model.prior import DEPTHS, Prior
 
-HINGED = np.clip(1 - DEPTHS, 0, 1)
-"""The bending of a straight rod, assumed where the tracks had no stems."""
-LEVELS = 48
+USUAL_BENDING = np.clip(1 - DEPTHS, 0, 1) ** 1.5
+"""Between that of a hinge and an even arc. It is assumed where no stems were fitted."""
+MOST_KEPT = 1.35
+"""A stiffened stem hands on its direction as well as its place, so this exceeds one."""
 
 
-class Stem:
-    def __init__(self, model: MemoryModel, shoot: Shoot) -> None:
-        self._bending = np.array(model.bending or HINGED)
-        self._levels = np.linspace(0, 1.5 * model.knots_cm[-1], LEVELS)
-        self._size = shoot.size
-        self._depths = shoot.size - self._levels
-        """Along the stem from the tip; below zero for levels that have yet to grow."""
-        self._set_x = np.minimum(self._levels / shoot.size, 1) * shoot.rest
-        """Where each level would stand under even light."""
+class Arc(NamedTuple):
+    """What the stem needs to know of a shoot."""
 
-    def grow(self, shoot: Shoot, posture: Posture) -> None:
-        """Follow a shoot to its new size. The bend that a level no longer follows stays in it."""
-        before, grown = self._following(posture), self._levels < shoot.size
-        longer = (shoot.size - self._size) / dynamics.rise_share(posture.stiffening, posture.cosine)
-        self._depths = np.where(grown, self._depths + longer, shoot.size - self._levels)
-        lost = (before - self._following(posture)) * (shoot.x - shoot.rest)
-        kept = dynamics.KEPT_LEAN * posture.stiffening * lost
-        self._set_x = np.where(grown, self._set_x + kept, shoot.rest)
-        self._size = shoot.size
+    length_cm: Number
+    x: Number
+    y: Number
+    rest_cm: Number
+    """The x that the tip would return to under even light."""
+    radius_cm: Number
+    """The length of the part that bends."""
+    keeping: Number
+    """The share of its bend that a level keeps as it stiffens."""
 
-    def outline(self, shoot: Shoot, posture: Posture) -> tuple[Floats, Floats]:
+    @classmethod
+    def of(cls, shoot: Shoot) -> Self:
+        posture, sideways = dynamics.posture_of(shoot), shoot.sideways
+        length, set_lean = posture.length_cm, posture.set_lean
+        shortening = dynamics.gain_factor(sideways, np.maximum(posture.maturity, 0))
+        kept = sideways[KEEPING] / np.maximum(sum(sideways[GAINS]), 0.05)
+        return cls(
+            length,
+            *dynamics.tip(shoot, posture),
+            sideways[BASE] + length * set_lean / (1 + set_lean * set_lean) ** 0.5,
+            length * np.minimum(shortening, 1),
+            dynamics.stiffening(length) * np.minimum(np.maximum(kept, 0), MOST_KEPT),
+        )
+
+
+class Stem(NamedTuple):
+    bending: Floats
+    levels: Floats
+    set_x: Floats
+    """Where each level would stand under even light."""
+    following: Floats
+    """The share of the tip's swing that each level follows."""
+    arc: Arc
+
+    @classmethod
+    def of(cls, prior: Prior, levels: Floats, arc: Arc) -> Self:
+        """Return a stem that has no bend set in it yet."""
+        bending = np.array(prior.bending or USUAL_BENDING)
+        set_x = np.minimum(levels / arc.length_cm, 1) * arc.rest_cm
+        return cls(bending, levels, set_x, _following(bending, levels, arc), arc)
+
+    def grown(self, arc: Arc) -> Self:
+        """Follow the shoot. The bend that a level no longer follows may stay in it."""
+        following = _following(self.bending, self.levels, arc)
+        kept = arc.keeping * (self.following - following) * (arc.x - arc.rest_cm)
+        set_x = np.where(self.levels < arc.length_cm, self.set_x + kept, arc.rest_cm)
+        return self._replace(set_x=set_x, following=following, arc=arc)
+
+    def places(self) -> tuple[Floats, Floats]:
         """Return each level's x and y. Levels that have yet to grow lie at the tip."""
-        (x, y), shares = dynamics.tip(shoot, posture), self._following(posture)
-        heights = np.minimum(self._levels, shoot.size) - (shoot.size - y) * shares
-        return self._set_x + (x - shoot.rest) * shares, heights
+        arc = self.arc
+        x = self.set_x + (arc.x - arc.rest_cm) * self.following
+        short = arc.y - _height(arc.length_cm, arc.x)
+        return x, _height(np.minimum(self.levels, arc.length_cm), x) + self.following * short
 
-    def points(self, shoot: Shoot, posture: Posture) -> Floats:
-        line = np.column_stack(self.outline(shoot, posture))
-        return resample_line(np.vstack([line, dynamics.tip(shoot, posture)]))
+    def corrected(self, seen_x: Floats, weight: float) -> Self:
+        """Move the set shape a share of the way to where the levels were seen."""
+        miss = (seen_x - self.places()[0]) * (self.levels < self.arc.length_cm)
+        return self._replace(set_x=self.set_x + weight * miss)
 
-    def correct(self, shoot: Shoot, posture: Posture, seen_cm: Floats, weight: float) -> None:
-        """Move the set shape a share of the way to a stem that was seen."""
-        x, y = self.outline(shoot, posture)
-        seen_x = np.interp(y, np.maximum.accumulate(seen_cm[:, 1]), seen_cm[:, 0])
-        self._set_x += weight * (seen_x - x) * (1 - self._following(posture))
 
-    def _following(self, posture: Posture) -> Floats:
-        """Return the share of the tip's swing that each level follows; the base follows none."""
-        curvature = np.maximum(posture.curvature, 1e-4)
-        shares = np.interp(self._depths * curvature, DEPTHS, self._bending)
-        return np.asarray((shares - shares[..., :1]) / np.maximum(1 - shares[..., :1], 1e-9))
+def _following(bending: Floats, levels: Floats, arc: Arc) -> Floats:
+    """The base follows none of the swing."""
+    shares = np.interp((arc.length_cm - levels) / arc.radius_cm, DEPTHS, bending)
+    base = np.interp(arc.length_cm / arc.radius_cm, DEPTHS, bending)
+    return np.asarray((shares - base) / np.maximum(1 - base, 1e-9))
+
+
+def _height(length_cm: Number, x: Number) -> Floats:
+    return np.asarray(np.sqrt(np.maximum(length_cm * length_cm - x * x, 0)))

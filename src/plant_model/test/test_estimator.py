@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from plant_model.memory import TRAITS, MemoryModel, Noise
 
 from plant_model import dynamics
 from plant_model.estimator import MOST_REJECTED, SIDEWAYS, UPWARD, Estimator, NoiseScales
-from plant_model.memory import TRAITS, MemoryModel, Noise
 from plant_sim.plants.fitted import MemoryPlant
 
 STEP_MIN = 5.0

@@ -2,4 +2,8 @@
 
 import gymnasium
 
-gymnasium.register("growbox/Steer-v0", entry_point="plant_sim.gym_env:SteerEnv")
+gymnasium.register(
+    "growbox/Steer-v0",
+    entry_point="plant_sim.gym_env:SteerEnv",
+    vector_entry_point="plant_sim.gym_vector:make_vector",
+)

@@ -15,24 +15,26 @@ DROPOUTS = (2.6, 2.85, 3.05)
 
 
 class DetectorError(NamedTuple):
-    """It is free of branches, and takes `DETECTOR_CHANCES` standard normal draws a photo."""
+    """That of one photo, in standard deviations. The first has none. It is free of branches."""
 
+    noise: Vector = (0.0, 0.0, 0.0)
     lasting: Vector = (0.0, 0.0, 0.0)
     blind_photos: Number = 0.0
-
-    def sighted(self, tip: Vector, noise_cm: float, chances: Sequence[Number]) -> Vector:
-        errors = zip(tip, self.lasting, chances, strict=False)
-        return tuple([cm + noise_cm * (lasting + noise) for cm, lasting, noise in errors])
 
     @property
     def sees(self) -> Number:
         return self.blind_photos < 0.5
 
+    def sighted(self, tip: Vector, noise_cm: float) -> Vector:
+        errors = zip(tip, self.lasting, self.noise, strict=False)
+        return tuple([cm + noise_cm * (lasting + noise) for cm, lasting, noise in errors])
+
     def after(self, minutes: float, noise_cm: float, chances: Sequence[Number]) -> "DetectorError":
-        """A detector without noise loses no tip either."""
+        """Take `DETECTOR_CHANCES` normal draws. A detector without noise loses no tip either."""
         pairs = zip(self.lasting, chances[3:6], strict=True)
         lost = sum([1.0 * (chances[6] > level) for level in DROPOUTS]) * bool(noise_cm)
         return DetectorError(
+            tuple(chances[:3]),
             tuple([wandered(error, LASTING_MIN, minutes, chance) for error, chance in pairs]),
             where(self.sees, lost, ramp(self.blind_photos - 1)),
         )

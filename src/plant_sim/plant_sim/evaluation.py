@@ -1,30 +1,35 @@
 """Scoring controllers on the same simulated plants."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from plant_controller import Controller
 from plant_controller.registry import load_for_simulation
+from plant_controller.run_log import shared_prior
 from plant_controller.steering import Steering
 from plant_controller.task.sequence import Scores
+from plant_core.geometry import Floats
 from plant_core.intervals import Estimate, clustered_share, estimate, share
 from plant_core.rig import Rig
 from plant_core.system.parallel import cores, in_parallel
-from plant_core.tasks import PAPER_TASK, Task
-from plant_model.model import Model, load_model
-from plant_model.paper.target_generation import target_maker
-from plant_model.paper.tip_tables import TipTables
+from plant_core.tasks import Task
+from plant_sim.batch.lanes import fits_a_kernel, targets_of
+from plant_sim.batch.rollout import Cohort, Rollouts
+from plant_sim.envelope import compiled_fan, reachable, stepped_fan
 from plant_sim.plants.base import Plant
-from plant_sim.plants.registry import plant_maker, plant_of, source_of
+from plant_sim.plants.registry import Plants
 from plant_sim.simulation import episode
 
 log = logging.getLogger("growbox")
 
 MOST_EPISODES = 100_000
+BASELINES = "pid", "rule"
 BATCH = 10
+STEPS_AT_ONCE = 500_000
+"""Of all the plants that are compiled together, which bounds the memory."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Figures:
     f1_worst: float | None
     f2: Estimate | None
     share_reached: Estimate | None
+    share_reachable: Estimate | None
+    """See `plant_sim.envelope`. It is the same for every controller."""
     hold_error_cm: Estimate | None
     path_error_cm: Estimate | None
     share_untouched: Estimate | None
@@ -50,55 +57,113 @@ class PlantResult:
     """Steps in which the controller raised, hung or returned nonsense."""
     fault: str = ""
     """The first of those."""
+    reachable: int = 0
 
     def row(self) -> dict[str, object]:
-        return {"seed": self.seed, **vars(self.scores), "failed_steps": self.failed_steps}
+        return {
+            "seed": self.seed,
+            **vars(self.scores),
+            "reachable": self.reachable,
+            "failed_steps": self.failed_steps,
+        }
 
 
 def evaluate(
     controllers: Mapping[str, Controller],
-    plant: str | Model,
+    plants: Plants,
     rig: Rig,
-    task: Task | None = None,
-    episodes: int = 100,
-    seed: int = 0,
+    task_of: Callable[[int], Task],
+    seeds: range,
     on_progress: Callable[[int], None] = lambda done: None,
     workers: int | None = None,
 ) -> dict[str, list[PlantResult]]:
     """Steer the same plants, through the same targets and detector noise, with each controller.
 
-    Without a task, a model's plants get generated targets and all others the paper's.
+    What can be is compiled, which gives a run's scores but for the rounding of 32 bits.
     """
-    if isinstance(plant, str) and source_of(plant) == "file" and Path(plant).exists():
-        plant = load_model(Path(plant), rig)
-    make_plant = (
-        plant_maker(plant, rig) if isinstance(plant, str) else partial(plant_of, plant, rig=rig)
+    tasks = {seed: task_of(seed) for seed in seeds}
+    for controller in controllers.values():
+        shared_prior(controller, plants.model)
+    is_plain = fits_a_kernel(rig, *tasks.values()) and not any(t.obstacles for t in tasks.values())
+    compiled = {
+        name: each
+        for name, each in controllers.items()
+        if plants.family and is_plain and each.law()
+    }
+    stepped = {name: each for name, each in controllers.items() if name not in compiled}
+    has_fan = plants.family is not None and fits_a_kernel(rig)
+    results: dict[str, list[PlantResult]] = {name: [] for name in controllers}
+    counts: list[int] = []
+    for batch, its_counts in _compiled(compiled, plants, tasks) if has_fan else ():
+        counts += its_counts
+        for name, each in batch.items():
+            results[name] += each
+        on_progress(0 if stepped else len(counts))
+
+    def steer_all(some: range) -> tuple[dict[str, list[PlantResult]], list[int]]:
+        fans = (
+            () if has_fan else ((stepped_fan(plants.make, seed, rig), tasks[seed]) for seed in some)
+        )
+        return {
+            name: [steer(each, plants.make(seed), tasks[seed], rig, seed) for seed in some]
+            for name, each in stepped.items()
+        }, [reachable(fan, targets_of([task]))[0] for fan, task in fans]
+
+    firsts = range(0, len(seeds), BATCH) if stepped else ()
+    jobs = (partial(steer_all, seeds[first : first + BATCH]) for first in firsts)
+    # A worker takes a second to start.
+    workers = workers or min(cores(), 1 + len(firsts) // 2) if stepped else 1
+    for first, (batch, its_counts) in zip(firsts, in_parallel(jobs, workers), strict=True):
+        counts += its_counts
+        for name, each in batch.items():
+            results[name] += each
+        on_progress(min(first + BATCH, len(seeds)))
+    return {
+        name: [replace(result, reachable=count) for result, count in zip(its, counts, strict=True)]
+        for name, its in results.items()
+    }
+
+
+def _compiled(
+    controllers: Mapping[str, Controller], plants: Plants, tasks: Mapping[int, Task]
+) -> Iterator[tuple[dict[str, list[PlantResult]], list[int]]]:
+    """Yield batches of results, and how many targets each plant could reach."""
+    assert plants.family is not None
+    family, seeds, most = (
+        plants.family,
+        list(tasks),
+        max(len(task.targets) for task in tasks.values()),
     )
-    tables = None if task or isinstance(plant, str) else plant.tables
-
-    def steer_all(seeds: range) -> list[list[PlantResult]]:
-        tasks = [generated_task(tables, s) if tables else task or PAPER_TASK for s in seeds]
-        return [
-            [
-                steer(controller, make_plant(s), its_task, rig, s)
-                for controller in controllers.values()
-            ]
-            for s, its_task in zip(seeds, tasks, strict=True)
-        ]
-
-    seeds = unseen_seeds(seed, episodes)
-    jobs = (partial(steer_all, seeds[first : first + BATCH]) for first in range(0, episodes, BATCH))
-    # A worker takes a second to start, and rule's episodes are the quick ones.
-    workers = workers or min(cores(), 1 + episodes // (40 if len(controllers) > 1 else 200))
-    plants: list[list[PlantResult]] = []
-    for batch in in_parallel(jobs, workers):
-        plants += batch
-        on_progress(len(plants))
-    return dict(zip(controllers, map(list, zip(*plants, strict=True)), strict=True))
+    kernels = {
+        name: Rollouts(family, law, most)
+        for name, each in controllers.items()
+        if (law := each.law())
+    }
+    at_once = max(STEPS_AT_ONCE // family.rig.steps, 1)
+    for some in (seeds[first : first + at_once] for first in range(0, len(seeds), at_once)):
+        cohort, targets_cm = (
+            Cohort.of(family, some),
+            targets_of([tasks[seed] for seed in some], most),
+        )
+        scores = {
+            name: kernel.run(cohort, targets_cm).course.scores() for name, kernel in kernels.items()
+        }
+        batch = {
+            name: list(map(PlantResult, some, _rows(columns))) for name, columns in scores.items()
+        }
+        yield batch, reachable(compiled_fan(family, cohort), targets_cm)
 
 
-def beside_rule(names: Sequence[str], rig: Rig) -> dict[str, Controller]:
-    return {name: load_for_simulation(name, rig) for name in (*names, "rule")}
+def _rows(columns: Mapping[str, Floats]) -> Iterator[Scores]:
+    for row in zip(*(column[0].tolist() for column in columns.values()), strict=True):
+        scores = Scores(**dict(zip(columns, row, strict=True)))
+        yield (
+            replace(scores, hold_error_cm=None) if math.isnan(scores.hold_error_cm or 0) else scores
+        )
+
+
+def beside_baselines(names: Sequence[str], rig: Rig) -> dict[str, Controller]:
+    return {name: load_for_simulation(name, rig) for name in (*names, *BASELINES)}
 
 
 def warn_of_faults(name: str, plants: Sequence[PlantResult]) -> None:
@@ -111,17 +176,7 @@ def warn_of_faults(name: str, plants: Sequence[PlantResult]) -> None:
 
 def figures_of(results: Mapping[str, Sequence[PlantResult]]) -> dict[str, Figures]:
     """`results` must include those of `rule`."""
-    scores = {name: [plant.scores for plant in plants] for name, plants in results.items()}
-    return {name: summarise(its, scores["rule"]) for name, its in scores.items()}
-
-
-def generated_task(tables: TipTables, seed: int) -> Task:
-    """Make each target from the one before, so that they do not depend on the controller."""
-    next_target = target_maker(tables, seed)
-    points = [tables.start_cm]
-    while (point := next_target(points[-1])) is not None:
-        points.append(point)
-    return Task.through(*points[1:])
+    return {name: summarise(its, results["rule"]) for name, its in results.items()}
 
 
 def unseen_seeds(seed: int, episodes: int) -> range:
@@ -137,19 +192,23 @@ def steer(controller: Controller, plant: Plant, task: Task, rig: Rig, seed: int)
     return PlantResult(seed, steering.scores(), len(faults), next(iter(faults), ""))
 
 
-def summarise(plants: Sequence[Scores], under_rule: Sequence[Scores]) -> Figures:
-    """Sum up one controller's plants. `under_rule` holds the same plants, in the same order."""
+def summarise(results: Sequence[PlantResult], rules: Sequence[PlantResult]) -> Figures:
+    """Sum up one controller's plants. `rules` holds the same plants, in the same order."""
+    plants, under_rule = ([result.scores for result in each] for each in (results, rules))
     touched = [plant.touched for plant in plants if plant.touched is not None]
     gains = [
-        ours.f1 - rules.f1
-        for ours, rules in zip(plants, under_rule, strict=True)
-        if ours.f1 is not None and rules.f1 is not None
+        ours.f1 - rule.f1
+        for ours, rule in zip(plants, under_rule, strict=True)
+        if ours.f1 is not None and rule.f1 is not None
     ]
     return Figures(
         f1=estimate((plant.f1 for plant in plants), most=1),
         f1_worst=min((plant.f1 for plant in plants if plant.f1 is not None), default=None),
         f2=estimate((plant.f2 for plant in plants), 0, 1),
         share_reached=clustered_share([p.reached for p in plants], [p.targets for p in plants]),
+        share_reachable=clustered_share(
+            [r.reachable for r in results], [p.targets for p in plants]
+        ),
         hold_error_cm=estimate((plant.hold_error_cm for plant in plants), least=0),
         path_error_cm=estimate((plant.path_error_cm for plant in plants), least=0),
         share_untouched=share(touched.count(False), len(touched)),

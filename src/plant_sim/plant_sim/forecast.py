@@ -1,21 +1,23 @@
 """Where a running plant's tip will go, as a spread of plausible futures."""
 
 import copy
-from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
 from plant_controller.controller import Controller
 from plant_controller.steering import Steering
+from plant_controller.task.goal import Goal
 from plant_core.geometry import Floats
+from plant_core.observation import Observation
 from plant_core.rig import Rig
 from plant_core.tasks import Task
 from plant_core.tracks import Track
-from plant_model.estimator import Belief, Estimator
-from plant_model.history import History
-from plant_model.memory import MemoryModel
-from plant_sim.plants.fitted import MemoryPlant
+from plant_model import Forecaster
+from plant_model.history import samples
+from plant_model.model import Model
+from plant_model.prior import Prior
+from plant_sim.plants.registry import plants_of
 from plant_sim.simulation import Simulation, cycle
 
 
@@ -26,42 +28,39 @@ class Forecast:
     """Shape (plants, steps, 2)."""
 
 
-def catch_up(
-    model: MemoryModel, controller: Controller, rig: Rig, track: Track | None
-) -> tuple[Belief | None, float]:
-    """Bring a controller to the end of a run; return what is known of its plant, and when."""
-    controller.reset()
-    if track is None or not np.isfinite(track.tip_cm).all(axis=1).any():
-        return None, 0.0
-    history = History.of(track, rig, rig.step_min)
-    controller.catch_up(history)
-    belief = deque(history.beliefs(Estimator(model, rig.step_min)), 1)[0]
-    return belief, float(history.time_min[-1])
+class RunSoFar:
+    """What a forecaster, and a copy of the run's controller, have made of its steps."""
+
+    def __init__(self, prior: Prior, controller: Controller, rig: Rig) -> None:
+        self.forecaster, self.controller = Forecaster(rig, prior), copy.deepcopy(controller)
+        self.controller.reset()
+        self.time_min, self._frames, self._rig = 0.0, 0, rig
+
+    def follow(self, track: Track) -> None:
+        """Take in whatever is new in the run's track."""
+        for time_min, tip_cm, lit, frame in samples(track, self._rig, first=self._frames):
+            self.forecaster.observe(time_min, tip_cm, lit)
+            self.controller.step(
+                Observation.of_tip(time_min, tip_cm, lit=lit), Goal.of_target(None)
+            )
+            self.time_min, self._frames = time_min, frame + 1
+
+    @property
+    def rig(self) -> Rig:
+        """That of a run which begins where this one has got to."""
+        return self._rig.model_copy(
+            update={"duration_h": self._rig.duration_h - self.time_min / 60}
+        )
 
 
-def forecast(
-    model: MemoryModel,
-    controller: Controller,
-    rig: Rig,
-    task: Task,
-    history: Track,
-    minutes: float = 360.0,
-    plants: int = 20,
-) -> Forecast:
-    """Steer plants that would have done as `history` did through what is left of a task."""
-    controller = copy.deepcopy(controller)
-    belief, start_min = catch_up(model, controller, rig, history)
-    time_min = start_min + rig.step_min * np.arange(round(minutes / rig.step_min) + 1)
+def forecast(so_far: RunSoFar, task: Task, minutes: float = 360.0, plants: int = 10) -> Forecast:
+    """Steer plants that would have done as this one did through what is left of a task."""
+    rig, forecaster = so_far.rig, so_far.forecaster
+    time_min = so_far.time_min + rig.step_min * np.arange(round(minutes / rig.step_min) + 1)
+    make_plant = plants_of(Model(None, forecaster.prior), rig, forecaster).make
     tips = np.empty((plants, len(time_min), 2))
     for seed in range(plants):
-        steering = Steering(
-            copy.deepcopy(controller), task, rest_of(rig, start_min), is_under_way=True
-        )
-        simulation = Simulation([MemoryPlant(model, seed, belief, rig)], rig, seed, 0, False)
+        steering = Steering(copy.deepcopy(so_far.controller), task, rig, is_under_way=True)
+        simulation = Simulation([make_plant(seed)], rig, seed, 0, False)
         tips[seed] = [seen.tip_cm for _ in time_min for seen, _ in cycle(simulation, steering)]
     return Forecast(time_min, tips)
-
-
-def rest_of(rig: Rig, start_min: float) -> Rig:
-    """Return the rig of a run that begins where one has got to."""
-    return rig.model_copy(update={"duration_h": rig.duration_h - start_min / 60})

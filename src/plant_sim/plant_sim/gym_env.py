@@ -14,14 +14,20 @@ from plant_core.geometry import Point, level_distance
 from plant_core.light import LightField
 from plant_core.rig import Rig, load_planar_rig
 from plant_core.tasks import FARTHEST_CM, PAPER_TASK, Task, read_task
-from plant_sim.plants.registry import BEAN, plant_maker
+from plant_model.arithmetic import Number
+from plant_sim.detector_errors import DETECTOR_NOISE_CM
+from plant_sim.plants.registry import BEAN, plants_named
 from plant_sim.render import Renderer
-from plant_sim.simulation import DETECTOR_NOISE_CM, Simulation
+from plant_sim.simulation import Simulation
 
 Vector = NDArray[np.float32]
 
 REACHED_REWARD = 10.0
 COST_PER_CM_H = 1.0
+
+
+def reward_for(newly_reached: Number, off_cm: Number, minutes: float) -> Number:
+    return REACHED_REWARD * newly_reached - COST_PER_CM_H * minutes / 60 * off_cm
 
 
 class SteerEnv(gymnasium.Env[Vector, Vector]):
@@ -43,8 +49,8 @@ class SteerEnv(gymnasium.Env[Vector, Vector]):
     ) -> None:
         self.rig = load_planar_rig(Path(rig) if isinstance(rig, str) else rig)
         self.render_mode = render_mode
-        self._task = targets if isinstance(targets, Task) else read_task(Path(targets))
-        self._make_plant, self._noise_cm = plant_maker(str(plant), self.rig), noise_cm
+        self.task = targets if isinstance(targets, Task) else read_task(Path(targets))
+        self.plants, self.noise_cm = plants_named(str(plant), self.rig), noise_cm
         self._light, self._agent = LightField(self.rig), External(self.rig)
         most = np.array(
             [FARTHEST_CM] * 4 + [1, self.rig.duration_h + self.rig.step_min], np.float32
@@ -58,9 +64,9 @@ class SteerEnv(gymnasium.Env[Vector, Vector]):
         """A seed gives the plant and the noise that it gives in `growbox run sim`."""
         super().reset(seed=seed)
         self._seed = int(self.np_random.integers(2**63)) if seed is None else seed
-        self.steering = Steering(self._agent, self._task, self.rig)
-        plants, with_stems = [self._make_plant(self._seed)], self.steering.needs_stems
-        self.simulation = Simulation(plants, self.rig, self._seed, self._noise_cm, with_stems)
+        self.steering = Steering(self._agent, self.task, self.rig)
+        plants, with_stems = [self.plants.make(self._seed)], self.steering.needs_stems
+        self.simulation = Simulation(plants, self.rig, self._seed, self.noise_cm, with_stems)
         self._renderer: Renderer | None = None
         self._target_cm: Point = (0.0, 0.0)
         return self._observe(), {}
@@ -74,8 +80,8 @@ class SteerEnv(gymnasium.Env[Vector, Vector]):
         decision = self.steering.decide(self._observation, self._goal)
         self.simulation.apply(decision)
         observation = self._observe()
-        cost = level_distance(progress.tip_cm or (0, 0), self._target_cm) * self.rig.step_min / 60
-        reward = REACHED_REWARD * (self._reached() - reached) - COST_PER_CM_H * cost
+        off_cm = level_distance(progress.tip_cm or (0, 0), self._target_cm)
+        reward = reward_for(self._reached() - reached, off_cm, self.rig.step_min)
         terminated, truncated = progress.is_over, self.steering.is_out_of_time(self._observation)
         scores = vars(self.steering.scores()) if terminated or truncated else {}
         info = {name: score for name, score in scores.items() if score is not None}

@@ -12,7 +12,7 @@ from plant_core.ros import messages, topics
 from plant_core.ros.node import GrowboxNode, run_node
 from plant_core.ros.sender import StepSender
 from plant_core.system.clock import Pace
-from plant_sim.plants.registry import BEAN, plant_maker
+from plant_sim.plants.registry import BEAN, plants_named
 from plant_sim.simulation import Simulation
 
 FIRST_STAMP_NS = 10**9
@@ -33,7 +33,7 @@ class SimNode(GrowboxNode):
         source = None if self.settings is None or plug_in else self.settings.plant_source
         if source == "plug_in":
             raise GrowboxError(f"{plant} is your own code; name it in the parameter plant_plug_in")
-        self._plant = plant_maker(plug_in or plant, self.rig, source)(self._seed)
+        self._plant = plants_named(plug_in or plant, self.rig, source).make(self._seed)
         self._simulation = Simulation([self._plant], self.rig, self._seed)
         self._renderer = None
         if render:

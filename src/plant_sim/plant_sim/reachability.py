@@ -3,32 +3,30 @@
 import copy
 import logging
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
-from typing import Self
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plant_controller.controller import Controller
-from plant_controller.controllers.predictive import memory_of
 from plant_controller.steering import Steering
+from plant_controller.task.scores import in_line, outgrown
 from plant_core.geometry import Floats, Point, as_point
 from plant_core.intervals import share
 from plant_core.rig import Rig
 from plant_core.system.parallel import in_parallel
-from plant_core.tasks import Target, Task
-from plant_core.tracks import Track
-from plant_model.memory import MemoryModel
-from plant_model.model import load_model
-from plant_model.paper.tip_tables import TipTables
-from plant_sim.batch.rollout import arrivals
-from plant_sim.forecast import catch_up, rest_of
-from plant_sim.paper.tip_plant import TipPlant
+from plant_core.tasks import REACH_CM, Target, Task
+from plant_model.model import Model
+from plant_sim.batch.detours import among_obstacles
+from plant_sim.batch.lanes import MOST_TARGETS, Course, fits_a_kernel, targets_of
+from plant_sim.batch.rollout import Cohort, Rollouts
+from plant_sim.forecast import RunSoFar
 from plant_sim.plants.base import Plant
-from plant_sim.plants.fitted import MemoryPlant
-from plant_sim.plants.registry import PlantMaker
+from plant_sim.plants.fitted import FittedPlants
+from plant_sim.plants.registry import Plants, plants_of
 from plant_sim.simulation import alternating_track, episode
 
 log = logging.getLogger("growbox")
@@ -36,7 +34,7 @@ _told: list[str] = []
 
 LIKELY = 0.9
 HOPELESS = 0.2
-PAST_DATA = 1.5
+PAST_DATA = 1.4
 """How much wider and higher than the tracks the map is."""
 LUCK = 0.03
 """The margin over `LIKELY` that a point needs, as the first of many to pass may be lucky."""
@@ -45,8 +43,7 @@ ROOM_CM = 1.0
 SETTLED = 0.15
 """Plants are stepped until each chance's 95% interval is this narrow, or up to `Effort.plants`."""
 BATCH = 8
-KERNEL_TARGETS = 12
-"""Longer lists are stepped in Python, as the kernel's work grows with the list at every step."""
+ANY_TARGET = Task.through((0.0, 1.0))
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,10 @@ class Effort:
     candidates: int
 
 
-COMPILED, STEPPED = Effort(1024, 64, 49, 400), Effort(48, 8, 13, 12)
+COMPILED, STEPPED = Effort(384, 32, 25, 10), Effort(48, 8, 13, 4)
+PLANTS_AMONG_OBSTACLES = 48
+NEAREST_CELLS = 300
+"""Candidates for a better point are spread over so many."""
 
 
 @dataclass(frozen=True)
@@ -80,14 +80,18 @@ class Region:
     top_cm: float
 
     @classmethod
-    def of_tables(cls, tables: TipTables) -> Self:
-        return cls(np.abs(tables.span_cm).max(), tables.start_cm[1], tables.ceiling_cm)
+    def of_model(cls, model: Model) -> Self:
+        coverage = model.coverage
+        half_width = max(*map(abs, coverage.span_cm(coverage.top_cm)), ROOM_CM)
+        return cls(
+            half_width, coverage.bottom_cm, max(coverage.top_cm, coverage.bottom_cm + ROOM_CM)
+        )
 
     @classmethod
     def of_plant(cls, plant: Plant, rig: Rig) -> Self:
         """Grow it under alternating light to find out."""
         x, y = alternating_track(plant, rig, 0).tip_cm.T
-        return cls(max(np.abs(x).max(), ROOM_CM), y[0], max(y.max(), y[0] + ROOM_CM))
+        return cls(max(np.nanmax(abs(x)), ROOM_CM), y[0], max(np.nanmax(y), y[0] + ROOM_CM))
 
 
 @dataclass(frozen=True)
@@ -106,65 +110,84 @@ class ReachMap:
 
 
 class Planner:
-    """It plans on a fitted model, or on any plants that a `PlantMaker` makes."""
+    """It plans on any plants: those of a model, of a family or of the user's own class."""
 
     def __init__(
         self,
-        model: MemoryModel | TipTables | PlantMaker,
+        plants: Plants,
         controller: Controller,
         rig: Rig,
         seed: int = 0,
         workers: int = 1,
+        start_min: float = 0.0,
     ) -> None:
-        """More than one of `workers` shares out the slow work, which is stepped in Python."""
-        self._workers = workers
-        self._model, self._controller, self._rig, self._seed = model, controller, rig, seed
+        """More than one of `workers` shares out the slow work, which is stepped in Python.
+
+        The controller goes on from the state that it is in.
+        """
+        self._plants, self._controller, self._rig, self._law = (
+            plants,
+            controller,
+            rig,
+            controller.law(),
+        )
+        self._seed, self._workers, self._start_min = seed, workers, start_min
+        self._cohort, self._rollouts = cache(self._draw_cohort), dict[int, Rollouts]()
 
     @classmethod
-    def for_run(cls, controller: Controller, model_file: Path | None, rig: Rig) -> "Planner | None":
-        """Plan on a run's model file, or else on the model that its controller carries."""
-        if not controller.steers_to_targets:
-            return None
-        fitted = load_model(model_file, rig) if model_file else None
-        model = (fitted.memory or fitted.tables) if fitted else memory_of(controller)
-        return cls(model, controller, rig) if model else None
+    def going_on(cls, so_far: RunSoFar, model: Model) -> Self:
+        """Plan the rest of a run, on plants that would have done as this one did."""
+        plants = plants_of(model, so_far.rig, so_far.forecaster)
+        return cls(plants, so_far.controller, so_far.rig, start_min=so_far.time_min)
 
-    def outlook(self, task: Task, history: Track | None = None) -> list[Outlook]:
-        """Rate each target: for a new plant, or for the one whose run so far is `history`."""
+    def outlook(self, task: Task) -> list[Outlook]:
         if not task.targets:
             return []
-        times = self._arrivals([task], self._effort(task).plants, history)[0]
+        times = self._arrivals([task], self._effort(task).plants)[0]
         return list(map(_outlook, task.targets, times.T))
 
-    def reach_map(self, seen: Region, on_progress: Callable[[int], None]) -> ReachMap:
-        """Map a little past where tips have been seen. Progress is in percent."""
-        effort = self._effort(Task())
-        half_width = seen.half_width_cm * PAST_DATA
+    def reach_map(
+        self, seen: Region, on_progress: Callable[[int], None], targets: int = 1
+    ) -> ReachMap:
+        """Map a little past where tips have been seen. Progress is in percent.
+
+        A tip that is held at one x passes every height, so one plant serves a whole column.
+        `targets` is the length of the lists that will be rated next, which can share the kernel.
+        """
+        effort, half_width = self._effort(ANY_TARGET), seen.half_width_cm * PAST_DATA
         spacing = math.ceil(20 * half_width / (effort.cells_across - 1)) / 10
         x_cm = spacing * (np.arange(effort.cells_across, dtype=float) - effort.cells_across // 2)
         y_cm = np.arange(round(seen.bottom_cm, 1), seen.top_cm * PAST_DATA, spacing)
-        points = _grid(x_cm, y_cm)
-        chances: list[float] = []
-        for some in np.array_split(points, 1 if effort is COMPILED else len(y_cm)):
-            tasks = [Task.through(as_point(point)) for point in some]
-            chances += self._last_chances(tasks, effort.plants_a_cell).tolist()
-            on_progress(100 * len(chances) // len(points))
-        return ReachMap(x_cm, y_cm, np.reshape(chances, (len(y_cm), len(x_cm))))
+        tasks = [Task.through((x, y_cm[-1] + 2 * REACH_CM)) for x in x_cm.tolist()]
+        if effort is COMPILED:
+            rollouts = self._kernel_for(targets if 0 < targets <= MOST_TARGETS else 1)
+            points = targets_of(tasks, rollouts.targets)[:, None]
+            tips = rollouts.run(self._cohort(effort.plants_a_cell), points, keeps_tips=True).tips_cm
+            columns: Iterable[NDArray[Any]] = tips.transpose(2, 1, 0, 3)
+        else:
+            jobs = (partial(self._tips, task, effort.plants_a_cell) for task in tasks)
+            columns = in_parallel(jobs, self._workers)
+        chances = []
+        for x, column in zip(x_cm, columns, strict=True):
+            chances.append(_chances_by_height(x, y_cm, *column))
+            on_progress(100 * len(chances) // len(x_cm))
+        return ReachMap(x_cm, y_cm, np.transpose(chances))
 
     def nearest_reachable(self, task: Task, index: int, reach: ReachMap) -> Outlook | None:
         """Return the nearest likely point to put in a target's place, or else the likeliest."""
-        effort, wanted = self._effort(Task()), task.targets[index]
+        effort, wanted = self._effort(ANY_TARGET), task.targets[index]
         points = _grid(reach.x_cm, reach.y_cm)[reach.chances.ravel() > LIKELY * reach.chances.max()]
         before = [target.point_cm for target in task.targets[:index]][-NEIGHBOURS:]
         points = points[points[:, 1] > (before[-1][1] if before else 0)]
         for disc in task.obstacles:
             points = points[np.hypot(*(points - disc.centre_cm).T) > disc.radius_cm + ROOM_CM]
-        points = points[np.argsort(np.hypot(*(points - wanted.point_cm).T))[: effort.candidates]]
+        points = points[np.argsort(np.hypot(*(points - wanted.point_cm).T))[:NEAREST_CELLS]]
         if not len(points):
             return None
+        points = points[np.unique(np.geomspace(1, len(points), effort.candidates).astype(int)) - 1]
         # The search leaves out shapes, which are slow. Its choice is then rated afresh, in full.
         trials = [Task.through(*before, as_point(point)) for point in points]
-        chances = self._last_chances(trials, effort.plants_a_cell * 2)
+        chances = self._last_chances(trials, effort.plants_a_cell)
         best = points[np.minimum(chances, LIKELY + LUCK).argmax()]
         if math.dist(best, wanted.point_cm) < reach.x_cm[1] - reach.x_cm[0] and task.obstacles:
             return None  # The point is within reach, and it is the way there that is hard.
@@ -172,68 +195,119 @@ class Planner:
         return self.outlook(task.model_copy(update={"targets": (*task.targets[:index], moved)}))[-1]
 
     def _effort(self, task: Task) -> Effort:
-        plain = not (task.obstacles or task.path_cm) and len(task.targets) <= KERNEL_TARGETS
-        compiles = isinstance(self._model, MemoryModel) and self._controller.law() is not None
-        return COMPILED if compiles and plain else STEPPED
+        family = self._plants.family
+        has_stems = isinstance(family, FittedPlants) or not task.obstacles
+        return (
+            COMPILED
+            if family and self._law and has_stems and fits_a_kernel(self._rig, task)
+            else STEPPED
+        )
 
     def _last_chances(self, tasks: list[Task], plants: int) -> Floats:
         return np.array([np.isfinite(its[:, -1]).mean() for its in self._arrivals(tasks, plants)])
 
-    def _arrivals(
-        self, tasks: list[Task], plants: int, history: Track | None = None
-    ) -> list[Floats]:
-        """Return for each task the run time of each arrival, or NaN, as (plants, targets)."""
-        model, rig = self._model, self._rig
-        if isinstance(model, MemoryModel) and self._effort(tasks[0]) is COMPILED:
-            points = np.array([[target.point_cm for target in task.targets] for task in tasks])
-            return list(arrivals(model, self._controller, rig, points, plants, self._seed, history))
-        # A map has many tasks to share out. One task has only its plants, if they are slow.
-        jobs = [partial(self._stepped, task, plants, history) for task in tasks]
-        return list(in_parallel(jobs, self._workers if tasks[1:] else 1))
+    def _seeds(self, plants: int) -> range:
+        return range(self._seed * COMPILED.plants, self._seed * COMPILED.plants + plants)
 
-    def _stepped(self, task: Task, plants: int, history: Track | None) -> Floats:
-        model, rig, controller = self._model, self._rig, copy.deepcopy(self._controller)
-        start_min = float(history.time_min[-1]) if history and len(history.time_min) else 0.0
-        make_plant: PlantMaker
-        controller.reset()
-        if isinstance(model, MemoryModel):
-            belief, _ = catch_up(model, controller, rig, history)
-            make_plant = partial(MemoryPlant, model, belief=belief, rig=rig)
-        elif isinstance(model, TipTables):
-            seen = history.tip_cm[np.isfinite(history.tip_cm[:, 0])] if history else np.empty(0)
-            now = replace(model, start_cm=as_point(seen[-1])) if len(seen) else model
-            make_plant = partial(TipPlant, now)
+    def _draw_cohort(self, plants: int) -> Cohort:
+        assert self._plants.family is not None
+        return Cohort.of(self._plants.family, self._seeds(plants))
+
+    def _kernel_for(self, targets: int) -> Rollouts:
+        """A kernel for longer lists serves too, and saves compiling."""
+        assert self._plants.family is not None and self._law is not None
+        if (length := max([targets, *self._rollouts])) not in self._rollouts:
+            self._rollouts[length] = Rollouts(self._plants.family, self._law, length)
+        return self._rollouts[length]
+
+    def _arrivals(self, tasks: list[Task], plants: int) -> list[Floats]:
+        """Return for each task the run time of each arrival, or NaN, as (plants, targets)."""
+        task, family = tasks[0], self._plants.family
+        if self._effort(task) is STEPPED:
+            # Many tasks are shared out. One task has only its plants, if they are slow.
+            jobs = [
+                partial(self._stepped, each, plants, 1 if tasks[1:] else self._workers)
+                for each in tasks
+            ]
+            return list(in_parallel(jobs, self._workers if tasks[1:] else 1))
+        rollouts, touched = self._kernel_for(len(task.targets)), np.full(1, np.inf)
+        course: Course
+        if task.obstacles and isinstance(family, FittedPlants):
+            course, touched = among_obstacles(
+                rollouts, family, self._cohort(PLANTS_AMONG_OBSTACLES), task
+            )
         else:
-            make_plant = model
-        steer = partial(_steer, make_plant, controller, task, rest_of(rig, start_min))
+            course = rollouts.run(
+                self._cohort(plants), targets_of(tasks, rollouts.targets)[:, None]
+            ).course
+        steps = np.stack(
+            [t.is_reached * t.ended_at for t in course.targets[: len(task.targets)]],
+            -1,
+            dtype=float,
+        )
+        in_time = (steps > 0) & (steps < touched[:, None])
+        return list(np.where(in_time, self._start_min + (steps - 1) * self._rig.step_min, np.nan))
+
+    def _stepped(self, task: Task, plants: int, workers: int) -> Floats:
+        steer = partial(_steer, self._plants.make, self._controller, task, self._rig)
         times: list[list[float]] = []
-        for first in range(self._seed * plants, (self._seed + 1) * plants, BATCH):
-            jobs = [partial(steer, seed) for seed in range(first, first + BATCH)]
-            times += in_parallel(jobs, self._workers if task.obstacles else 1)
+        for first in self._seeds(plants)[::BATCH]:
+            times += in_parallel(
+                [partial(steer, seed) for seed in range(first, first + BATCH)], workers
+            )
             if all(_settled(hits, len(times)) for hits in np.isfinite(times).sum(axis=0)):
                 break
-        return np.asarray(np.add(times, start_min))
+        return np.asarray(np.add(times, self._start_min))
+
+    def _tips(self, task: Task, plants: int) -> Floats:
+        """Return the tips that are seen on the way through a task, as (2, steps, plants)."""
+        tips = np.full((plants, self._rig.steps + 1, 2), np.nan)
+        for seed, its in zip(self._seeds(plants), tips, strict=True):
+            steering = Steering(copy.deepcopy(self._controller), task, self._rig, is_under_way=True)
+            seen = [moment.tip_cm for moment in episode(self._plants.make(seed), steering, seed)]
+            its[: len(seen)] = seen
+        return tips.T
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker steps in Python, and has no use for the kernels."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("_cohort", "_rollouts")
+        }
+
+
+def _chances_by_height(
+    target_x: float, heights: Floats, x: NDArray[Any], y: NDArray[Any]
+) -> Floats:
+    """Return the share of plants that reach each height at this x. Tips are (steps, plants)."""
+    steps, plants = np.nonzero(in_line(abs(x - target_x)))
+    rise, highest = y[steps, plants] - heights[:, None], np.fmax.accumulate(y)[steps, plants]
+    rows, hits = np.nonzero((abs(rise) <= REACH_CM) & ~outgrown(highest - heights[:, None]))
+    reached = np.zeros((len(heights), x.shape[1]))
+    reached[rows, plants[hits]] = 1
+    return np.asarray(reached.mean(axis=1))
 
 
 def label(index: int, target: Target) -> str:
     return "{} ({:g}, {:g})".format(target.name or f"target {index + 1}", *target.point_cm)
 
 
-def hopeless_targets(
-    controller: Controller, model_file: Path | None, task: Task, rig: Rig
-) -> list[str]:
+def hopeless_targets(controller: Controller, model: Model, task: Task, rig: Rig) -> list[str]:
     """Return a warning for each target that a new run is very unlikely to reach."""
-    planner = Planner.for_run(controller, model_file, rig)
+    planner = Planner(plants_of(model, rig), controller, rig)
     return [
         f"{label(index, outlook.target)} has a {outlook.chance:.0%} chance on the model; "
         "growbox plan suggests a point within reach"
-        for index, outlook in enumerate(planner.outlook(task) if planner else [])
+        for index, outlook in enumerate(
+            planner.outlook(task) if controller.steers_to_targets else []
+        )
         if outlook.chance < HOPELESS
     ]
 
 
 def _steer(
-    make_plant: PlantMaker, controller: Controller, task: Task, rig: Rig, seed: int
+    make_plant: Callable[[int], Plant], controller: Controller, task: Task, rig: Rig, seed: int
 ) -> list[float]:
     """Return when each target was reached, or NaN if it was not before the stem touched."""
     steering = Steering(copy.deepcopy(controller), task, rig, is_under_way=True)

@@ -82,6 +82,10 @@ class Simulation:
     def grow(self, lit: Shares) -> None:
         for plant in self.plants:
             plant.grow(lit, self._step_min)
+        if self._noise_cm:
+            self._errors = [
+                e.after(self._step_min, self._noise_cm, next(self._chances)) for e in self._errors
+            ]
         self.frame, self.lit = self.frame + 1, lit
 
     def apply(self, decision: Decision) -> None:
@@ -91,11 +95,10 @@ class Simulation:
         plant, base_cm = self.plants[number], self._bases_cm[number]
         tip_cm = tuple(map(add, plant.tip_cm, base_cm))
         if self._noise_cm:
-            error, chances = self._errors[number], next(self._chances)
-            self._errors[number] = error.after(self._step_min, self._noise_cm, chances)
+            error = self._errors[number]
             if not error.sees:
                 return SeenPlant(NO_TIP)
-            noisy = error.sighted(tip_cm, self._noise_cm, chances)
+            noisy = error.sighted(tip_cm, self._noise_cm)
             tip_cm = tuple([round(cm * TIP_PARTS) / TIP_PARTS for cm in noisy])
         if not self._with_stems or (stem_cm := plant.stem_cm) is None:
             return SeenPlant(OK, tip_cm)

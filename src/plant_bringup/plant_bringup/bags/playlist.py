@@ -16,6 +16,7 @@ from rosbags.typesys import Stores, get_typestore
 from plant_bringup.bags.bag_reading import CutError, Recorded, read_bag, stamp_in
 from plant_bringup.run.request import choose_controller, earlier_choice
 from plant_bringup.run.setups import Setup
+from plant_controller.registry import DEFAULT
 from plant_core.errors import GrowboxError
 from plant_core.geometry import from_ros
 from plant_core.io.images import Picture, UnreadableError
@@ -186,7 +187,7 @@ def _recorded_setup(playlist: Playlist) -> Setup:
     if not setups:
         points = (_decode(target).point for target in playlist.messages("plant/target"))
         task = Task.through(*dict.fromkeys(from_ros(point.y, point.z) for point in points))
-        return Setup(settings=RunSettings(mode="replay", rig=Rig(), task=task, controller="rule"))
+        return Setup(settings=RunSettings(mode="replay", rig=Rig(), task=task, controller=DEFAULT))
     setup = Setup.model_validate_json(_decode(setups[-1]).data)
     if setup.settings.format > FORMAT:
         raise GrowboxError(f"{playlist.bag} was made by a newer growbox; upgrade to play it")

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from plant_bringup.commands import terminal
 from plant_bringup.commands.options import CONTROLLERS, PLANTS, AsJson, RigFile, Seed
+from plant_core.errors import GrowboxError
 
 if TYPE_CHECKING:
     from plant_sim.evaluation import Figures
@@ -17,6 +18,7 @@ COLUMNS = (
     ("F1", "f1", 1, 3),
     ("F2", "f2", 1, 2),
     ("reached (%)", "share_reached", 100, 0),
+    ("reachable (%)", "share_reachable", 100, 0),
     ("hold error (mm)", "hold_error_cm", 10, 1),
     ("path error (mm)", "path_error_cm", 10, 1),
     ("untouched (%)", "share_untouched", 100, 0),
@@ -24,32 +26,50 @@ COLUMNS = (
 
 
 def evaluate(
-    controllers: Annotated[list[str], Argument(metavar="CONTROLLER...", help=f"{CONTROLLERS}.")],
+    controllers: Annotated[
+        list[str] | None,
+        Argument(metavar="CONTROLLER...", help=f"{CONTROLLERS}. [default: adaptive]"),
+    ] = None,
     plant: Annotated[str, Option(metavar="NAME", help=f"{PLANTS}.")] = "bean",
     targets: Annotated[
         Path | None,
-        Option(metavar="FILE", help="[default: the paper's; generated for a model]"),
+        Option(
+            metavar="FILE",
+            help="[default: the paper's for a bean or your own plant; else generated]",
+        ),
     ] = None,
+    generate_targets: Annotated[
+        bool, Option("--generate-targets", help="Give each plant its own, to suit its kind.")
+    ] = False,
     episodes: Annotated[int, Option(min=1, max=100_000, metavar="N", help="Plants.")] = 100,
     seed: Seed = 0,
     rig: RigFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score controllers on the same simulated plants, beside rule.
+    """Score controllers on the same simulated plants, beside pid and rule.
 
     \b
     Examples:
-      growbox evaluate controller.json --plant bean
+      growbox evaluate adaptive --plant sunflower
       growbox evaluate a.json b.json --plant model.npz --targets targets.csv --episodes 500
     """
+    from plant_controller.registry import DEFAULT
     from plant_core.rig import load_planar_rig
     from plant_core.tasks import read_task
     from plant_sim import evaluation
+    from plant_sim.plants.registry import plants_named, usual_task
 
     task, box = read_task(targets) if targets else None, load_planar_rig(rig)
-    loaded = evaluation.beside_rule(controllers, box)
+    loaded, grown = (
+        evaluation.beside_baselines(controllers or [DEFAULT], box),
+        plants_named(plant, box),
+    )
+    task_of = grown.task if generate_targets else usual_task(plant, grown)
+    if task_of is None or (task and generate_targets):
+        raise GrowboxError("--generate-targets needs a built-in plant or a model, and no --targets")
+    seeds = evaluation.unseen_seeds(seed, episodes)
     with terminal.progress("Steering simulated plants", episodes) as show:
-        results = evaluation.evaluate(loaded, plant, box, task, episodes, seed, show)
+        results = evaluation.evaluate(loaded, grown, box, lambda s: task or task_of(s), seeds, show)
     for name, plants in results.items():
         evaluation.warn_of_faults(name, plants)
     figures = evaluation.figures_of(results)

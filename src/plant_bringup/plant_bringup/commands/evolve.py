@@ -10,17 +10,29 @@ from plant_bringup.commands.options import AsJson, RigFile, Seed
 
 
 def evolve(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model from growbox fit.")],
+    model: Annotated[
+        str,
+        Argument(
+            metavar="MODEL",
+            help="A model from growbox fit; or adaptive or pid, to tune them anew.",
+        ),
+    ],
     out: Annotated[Path, Option(metavar="FILE", help="The controller.")] = Path("controller.json"),
     fitness: Annotated[
         Literal["f1", "f2"], Option(help="f1 rewards progress, and f2 the targets reached.")
     ] = "f1",
     generations: Annotated[
-        int | None, Option(min=1, max=20_000, metavar="N", help="[default: 500]")
+        int | None,
+        Option(
+            min=1,
+            max=20_000,
+            metavar="N",
+            help="[default: 16; 500 for the paper's method, and 200 for adaptive or pid]",
+        ),
     ] = None,
     method: Annotated[
         Literal["memory", "paper"] | None,
-        Option(help="paper: NEAT on the paper's model. [default: memory, if the model has it]"),
+        Option(help="paper: NEAT on the paper's model. [default: memory, which tunes adaptive]"),
     ] = None,
     seed: Seed = 0,
     rig: RigFile = None,
@@ -28,6 +40,7 @@ def evolve(
 ) -> None:
     """Evolve a controller on a fitted model.
 
+    It starts from adaptive, and keeps a new tuning only if that is better on fresh plants.
     If it is interrupted, the same command carries on, and gives the same controller.
 
     \b
@@ -37,9 +50,9 @@ def evolve(
     """
     from plant_core.io.files import check_output
     from plant_core.rig import load_planar_rig
-    from plant_evolve.evolution import Evolution
+    from plant_evolve.evolution import TUNABLE, Evolution
 
-    check_output(out, model, rig)
+    check_output(out, Path(model), rig)
     evolution = Evolution(
         model,
         fitness=fitness,
@@ -57,7 +70,12 @@ def evolve(
         return
     print(f"{origin.generations} generations, {origin.steps:,} plant steps.")
     print(
-        f"Fitness ({origin.fitness}) on fresh episodes of the model: {origin.score:.3f}; "
+        f"Fitness ({origin.fitness}) on fresh plants: {origin.score:.3f}; "
         f"rule scores {origin.rule_score:.3f}."
     )
-    print(f"{out}: try it with growbox evaluate {out} --plant {model}")
+    if origin.start_score == origin.score:
+        print("No tuning was clearly better than the one it started from, so that one is kept.")
+    elif origin.start_score is not None:
+        print(f"The tuning that it started from scores {origin.start_score:.3f}.")
+    plant = "reed" if model in TUNABLE else model
+    print(f"{out}: try it with growbox evaluate {out} --plant {plant}")

@@ -13,7 +13,12 @@ if TYPE_CHECKING:
     from plant_model.fit.validation import Validation
 
 T = TypeVar("T")
-FORECASTERS = {"memory": "model with memory", "paper": "paper's model", "still": "tip stays put"}
+FORECASTERS = {
+    "memory": "fitted model",
+    "built_in": "built-in prior",
+    "paper": "paper's model",
+    "still": "tip stays put",
+}
 
 
 def fit(
@@ -24,9 +29,11 @@ def fit(
     out: Annotated[Path, Option(metavar="FILE", help="The model.")] = Path("model.npz"),
     method: Annotated[
         Literal["memory", "paper"],
-        Option(help="With too little data for memory, the paper's model is fitted."),
+        Option(help="memory sharpens the built-in prior; paper fits the paper's tables alone."),
     ] = "memory",
-    mirror: Annotated[bool, Option(help="Take left and right to be alike.")] = True,
+    mirror: Annotated[
+        bool, Option(help="In the paper's tables, take left and right to be alike.")
+    ] = True,
     lamps: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Lamp log, for a track without lamps.")
     ] = None,
@@ -49,8 +56,9 @@ def fit(
 ) -> None:
     """Learn from tracks how the tip answers the lamps.
 
-    Exports of Plant Tracer, ImageJ Manual Tracking, DeepLabCut and SLEAP need some of --lamps,
-    --anchor, --px-per-cm, --interval and --marker, each given once for all files or once for each.
+    Any track helps: steered, short or unlit. Exports of Plant Tracer, ImageJ Manual Tracking,
+    DeepLabCut and SLEAP need some of --lamps, --anchor, --px-per-cm, --interval and --marker, each
+    given once for all files or once for each.
 
     \b
     Examples:
@@ -59,7 +67,7 @@ def fit(
     """
     from plant_core.io.files import check_output
     from plant_core.rig import load_planar_rig
-    from plant_model.fit.selection import fit_model
+    from plant_model.fit.selection import fit_model, prior_text
     from plant_model.importers.track_files import ImportOptions, import_track
     from plant_model.model import save_model
     from plant_model.paper.tip_fit import coverage_text
@@ -87,16 +95,18 @@ def fit(
     model, validation = fit_model(plants, box, memory=method == "memory", mirror=mirror)
     save_model(out, model)
 
-    fitted = "paper" if model.memory is None else "memory"
+    coverage = (
+        prior_text(model.prior) if model.prior else model.tables and coverage_text(model.tables)
+    )
     if as_json:
-        figures = {"model": str(out), "method": fitted, "coverage": coverage_text(model.tables)}
+        figures = {"model": str(out), "method": method, "coverage": coverage}
         errors = {"forecast_error_cm": validation.errors_cm} if validation else {}
         terminal.print_json(figures | errors)
         return
-    print(coverage_text(model.tables))
+    print(coverage)
     if validation:
         _print_validation(validation)
-    print(f"{out}: the {FORECASTERS[fitted]}")
+    print(f"{out}: the {FORECASTERS[method]}")
 
 
 def _print_validation(validation: "Validation") -> None:
@@ -107,5 +117,3 @@ def _print_validation(validation: "Validation") -> None:
     print()
     terminal.print_table(rows)
     print(f"Held out: {validation.held_out}\n")
-    if validation.memory is None:
-        print(validation.reason)

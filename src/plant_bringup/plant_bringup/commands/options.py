@@ -12,8 +12,13 @@ RigFile = Annotated[
     Path | None, Option("--rig", metavar="FILE", help="Rig file. [default: the paper's rig]")
 ]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
-CONTROLLERS = "rule, alternate, a file from growbox evolve, or your own FILE.py:Class"
-PLANTS = "bean, vine, reed, a model from growbox fit, or your own FILE.py:Class"
+CONTROLLERS = (
+    "adaptive, pid, rule, alternate, a file from growbox evolve, or your own FILE.py:Class"
+)
+PLANTS = (
+    "bean, climbing_bean, sunflower, slow_bean, vine, reed, a model from growbox fit, "
+    "or your own FILE.py:Class"
+)
 AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from plant_sim.reachability import Outlook
 
 MOST_SUGGESTIONS = 6
+FEW_PLANTS = 3
 
 
 def plan(
@@ -23,9 +24,13 @@ def plan(
         str | None, Option(metavar="NAME", help=f"In place of MODEL: {PLANTS}.")
     ] = None,
     controller: Annotated[
-        str,
-        Option(metavar="NAME", help="rule, a file from growbox evolve, or your own FILE.py:Class."),
-    ] = "rule",
+        str | None,
+        Option(
+            metavar="NAME",
+            help="adaptive, pid, rule, a file from growbox evolve, or your own FILE.py:Class. "
+            "[default: adaptive; rule on the paper's model]",
+        ),
+    ] = None,
     targets: Annotated[
         Path | None, Option(metavar="FILE", help="Targets file. [default: the paper's three]")
     ] = None,
@@ -43,16 +48,16 @@ def plan(
 
     \b
     Example:
-      growbox plan model.npz --controller controller.json --targets targets.csv --out reach.png
+      growbox plan model.npz --targets targets.csv --out reach.png
     """
-    from plant_controller.registry import load_for_simulation
+    from plant_controller.registry import DEFAULT, load_for_simulation
+    from plant_controller.run_log import shared_prior
     from plant_core.io.files import check_output
     from plant_core.rig import load_planar_rig
     from plant_core.system.parallel import cores
     from plant_core.tasks import PAPER_TASK, read_task
-    from plant_model.model import load_model
     from plant_report.charts.pictures import save_reach_map
-    from plant_sim.plants.registry import plant_maker, source_of
+    from plant_sim.plants.registry import plants_named, usual_task
     from plant_sim.reachability import HOPELESS, LIKELY, Planner, Region, label
 
     if out.suffix.lower() not in (".png", ".pdf", ".svg"):
@@ -61,20 +66,21 @@ def plan(
         raise GrowboxError("plan needs one plant to plan on; give either MODEL or --plant")
     check_output(out, Path(name), targets, rig)
     box = load_planar_rig(rig)
+    plants = plants_named(name, box)
+    fitted = plants.model
+    controller = controller or ("rule" if fitted and not fitted.prior else DEFAULT)
     if not (steers := load_for_simulation(controller, box)).steers_to_targets:
         raise GrowboxError(
-            f"{controller} does not steer to targets; give a controller file or rule"
+            f"{controller} does not steer to targets; give adaptive, or a controller file"
         )
-    task = read_task(targets) if targets else PAPER_TASK
-    if fitted := load_model(Path(name), box) if source_of(name) == "file" else None:
-        planner = Planner(fitted.memory or fitted.tables, steers, box, seed, cores())
-        seen = Region.of_tables(fitted.tables)
-    else:
-        make_plant = plant_maker(name, box)
-        planner = Planner(make_plant, steers, box, seed, cores())
-        seen = Region.of_plant(make_plant(seed), box)
+    shared_prior(steers, fitted)
+    task = (
+        read_task(targets) if targets else PAPER_TASK if fitted else usual_task(name, plants)(seed)
+    )
+    planner = Planner(plants, steers, box, seed, cores())
+    seen = Region.of_model(fitted) if fitted else Region.of_plant(plants.make(seed), box)
     with terminal.progress("Mapping what can be reached", 100) as show:
-        reach = planner.reach_map(seen, show)
+        reach = planner.reach_map(seen, show, len(task.targets))
     with terminal.progress("Rating the targets", len(task.targets)) as show:
         outlooks = planner.outlook(task)
         better: dict[int, Outlook] = {}
@@ -84,12 +90,28 @@ def plan(
                 better[index] = nearest
             show(index + 1)
     suggested = [outlook.target.point_cm for outlook in better.values()]
-    save_reach_map(reach.x_cm, reach.y_cm, reach.chances, task, suggested, out)
+    save_reach_map(
+        reach.x_cm,
+        reach.y_cm,
+        reach.chances,
+        task,
+        suggested,
+        out,
+        fitted.coverage if fitted else None,
+    )
 
-    if fitted and fitted.memory is None:
+    if fitted and fitted.prior is None:
         terminal.note(f"{name} knows neither lag nor stem length, so its chances are rough")
+    elif fitted and fitted.prior and fitted.prior.lit_plants < FEW_PLANTS:
+        count = fitted.prior.lit_plants
+        terminal.note(
+            f"{name} saw {count} plant{'s' * (count != 1)} answer light, so its chances are broad"
+        )
+    beyond = [
+        bool(fitted and not fitted.coverage.has_seen(target.point_cm)) for target in task.targets
+    ]
     for index, target in enumerate(task.targets):
-        if fitted and not fitted.tables.has_seen(target.point_cm):
+        if beyond[index]:
             terminal.note(
                 f"{label(index, target)} lies beyond the tracks, so its chance is a guess"
             )
@@ -98,7 +120,8 @@ def plan(
     if as_json:
         path = hardest and {"hardest_cm": hardest, "chance": reach.at(hardest)}
         rated = [
-            _figures(outlook) | {"nearest": _figures(better[i]) if i in better else None}
+            _figures(outlook)
+            | {"beyond_data": beyond[i], "nearest": _figures(better[i]) if i in better else None}
             for i, outlook in enumerate(outlooks)
         ]
         terminal.print_json({"targets": rated, "path": path, "map": str(out)})

@@ -28,7 +28,9 @@ def run(
     out: RunOut,
     controller: Annotated[
         str | None,
-        Option(metavar="NAME", help=f"{CONTROLLERS}; external for your own node. [default: rule]"),
+        Option(
+            metavar="NAME", help=f"{CONTROLLERS}; external for your own node. [default: adaptive]"
+        ),
     ] = None,
     plant: Annotated[
         str | None, Option(metavar="NAME", help=f"In a simulation: {PLANTS}. [default: bean]")
@@ -37,13 +39,13 @@ def run(
         Path | None,
         Option(
             metavar="FILE",
-            help="Targets file. [default: the paper's three; generated for a MODEL plant; "
+            help="Targets file. [default: the paper's three; generated for other plants; "
             "none for alternate]",
         ),
     ] = None,
     model: Annotated[
         Path | None,
-        Option(metavar="FILE", help="The plant's model, for chances, forecasts and the report."),
+        Option(metavar="FILE", help="The plant's model, for adaptive, chances and the report."),
     ] = None,
     generate_targets: Annotated[
         bool, Option("--generate-targets", help="Draw targets from the model as the plant grows.")
@@ -69,7 +71,7 @@ def run(
 
     \b
     Examples:
-      growbox run sim --controller controller.json --out runs/try
+      growbox run sim --out runs/try
       growbox run sim --render --speed 3000 --record --out runs/to_watch
       growbox run real --rig rig.yaml --controller alternate --out runs/data1
       growbox run real --out runs/data1        (resumes it)

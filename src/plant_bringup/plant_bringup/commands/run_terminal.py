@@ -16,8 +16,7 @@ LENGTHS = {
 def run_in_terminal(
     out: Path, setup: Setup, namespace: str, as_json: bool, steps: int | None = None
 ) -> None:
-    rig = setup.settings.rig
-    most_steps = steps or round(rig.duration_h * 60 / rig.step_min) + 1
+    most_steps = steps or setup.settings.rig.steps
     try:
         with terminal.progress("Steering", most_steps) as show:
             folder = carry_out(out, setup, show, namespace, warn=True)
@@ -31,6 +30,9 @@ def run_in_terminal(
     print(f"{summary['steps']} steps in {summary['duration_min'] / 60:.1f} hours of plant time")
     if summary["targets"]:
         print("Reached {reached} of {targets} targets: F1 {f1:.2f}, F2 {f2:.2f}".format(**summary))
+    for attempt in summary["attempts"]:
+        if attempt["why_unreached"]:
+            print(f"Target {attempt['id'] + 1} was {attempt['why_unreached']}")
     for name, key in LENGTHS.items():
         if summary[key] is not None:
             print(f"{name}: {10 * summary[key]:.1f} mm")

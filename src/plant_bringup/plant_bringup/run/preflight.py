@@ -24,12 +24,18 @@ def preflight(folder: RunFolder) -> None:
 
 
 def _print_warnings(folder: RunFolder) -> None:
-    from plant_controller.run_log import stored_controller
+    from plant_controller.run_log import shared_prior, stored_controller
+    from plant_model.model import Model, load_model
     from plant_sim.reachability import hopeless_targets
 
-    settings = folder.settings()
-    model = folder.model_file if folder.model_file.exists() else None
-    for warning in hopeless_targets(stored_controller(folder), model, settings.task, settings.rig):
+    settings, controller = folder.settings(), stored_controller(folder)
+    model = load_model(folder.model_file) if folder.model_file.exists() else None
+    if model is None and controller.prior:
+        model = Model(None, controller.prior)
+    if model is None:
+        return
+    shared_prior(controller, model)
+    for warning in hopeless_targets(controller, model, settings.task, settings.rig):
         print(f"Warning: {warning}", file=sys.stderr)
 
 

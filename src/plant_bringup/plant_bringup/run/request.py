@@ -9,11 +9,11 @@ from plant_bringup.run.ending import failed_start_alerted
 from plant_bringup.run.folders import refuse_finished
 from plant_bringup.run.setups import Setup, setup_of
 from plant_controller.controllers.isolated import Isolated
-from plant_controller.registry import load_file, source_of
+from plant_controller.registry import DEFAULT, load_file, source_of
 from plant_core.errors import GrowboxError
 from plant_core.plug_ins import absolute_name
 from plant_core.rig import DetectorSettings, Rig, load_planar_rig
-from plant_core.runs import RunFolder, RunSettings, Source
+from plant_core.runs import SIMULATOR, RunFolder, RunSettings, Source
 from plant_core.tasks import PAPER_TASK, Task, read_task
 from plant_model.model import load_model
 
@@ -85,6 +85,11 @@ def _resolve(request: Request) -> Setup:
     refuse_finished(folder)
     begun = setup_of(folder) if folder.settings_file.exists() else None
     old = begun.settings if begun else None
+    if old and old.mode == request.mode == "sim" and old.simulator != SIMULATOR:
+        raise GrowboxError(
+            f"The virtual plant of {request.out} has changed since; give --out a new folder"
+        )
+    seed = request.seed if request.seed is not None else old.seed if old else 0
     rig = load_planar_rig(request.rig)
     rig = old.rig if old and request.rig is None else rig
     if request.mode == "sim":
@@ -95,7 +100,7 @@ def _resolve(request: Request) -> Setup:
             "--controller", old.controller, old.controller_source, begun.controller
         )
     else:
-        controller = choose_controller(request.controller or "rule", rig)
+        controller = choose_controller(request.controller or DEFAULT, rig)
     if request.mode == "real":
         plant = Choice("", "built_in")
     elif old and request.plant is None:
@@ -113,7 +118,7 @@ def _resolve(request: Request) -> Setup:
     else:
         is_open_loop = (controller.name, controller.source) == ("alternate", "built_in")
         generate |= plant.source == "file" and not is_open_loop
-        task = Task() if generate or is_open_loop else PAPER_TASK
+        task = Task() if generate or is_open_loop else _usual_task(plant, rig, seed)
     settings = RunSettings(
         mode=request.mode,
         rig=rig,
@@ -122,7 +127,8 @@ def _resolve(request: Request) -> Setup:
         controller_source=controller.source,
         plant=plant.name,
         plant_source=plant.source,
-        seed=request.seed if request.seed is not None else old.seed if old else 0,
+        simulator=old.simulator if old else SIMULATOR,
+        seed=seed,
         generate_targets=generate,
         speed=request.speed or (old.speed if old and request.mode == "real" else None),
         photos=request.mode == "real" or request.render or (old.photos if old else False),
@@ -150,7 +156,7 @@ def _choose_plant(name: str | None, rig: Rig) -> Choice:
         return Choice("bean", "built_in")
     from plant_sim.plants import registry  # A real run has no use for it, and little memory.
 
-    make_plant = registry.plant_maker(name, rig)
+    make_plant = registry.plants_named(name, rig).make
     match source := registry.source_of(name):
         case "built_in":
             return Choice(name, source)
@@ -159,6 +165,14 @@ def _choose_plant(name: str | None, rig: Rig) -> Choice:
             return Choice(Path(name).name, source, plug_in=absolute_name(name))
         case "file":
             return Choice(Path(name).name, source, Path(name).read_bytes())
+
+
+def _usual_task(plant: Choice, rig: Rig, seed: int) -> Task:
+    if plant.source != "built_in" or plant.name in ("", "bean"):
+        return PAPER_TASK
+    from plant_sim.plants.registry import FAMILIES
+
+    return FAMILIES[plant.name](rig).task(seed)
 
 
 def _model(path: Path | None, rig: Rig) -> bytes | None:

@@ -1,97 +1,121 @@
 """Model-predictive control (MPC): plan the light over a horizon, and apply only the first step.
 
-The plan holds the light for each of MOVES moves. It minimises the squared tracking error, which
-is the forecast x less the aim, plus a price on changes of light. With the model linearised about
-the present lean, that is a quadratic programme with bounds. A projected Gauss-Seidel sweep with
-over-relaxation improves it, warm-started from the last plan. It is free of branches.
+The plan holds the light for each of `MOVES` moves. It minimises the squared tracking error, which
+is the forecast lean less the lean of the aim, plus a price on changes of light. The lean is linear
+in the light, so that is a quadratic programme with bounds. Projected Gauss-Seidel sweeps with
+over-relaxation improve it, warm-started from the last plan. It is free of branches.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import mul
 from typing import NamedTuple
 
 from plant_model import dynamics
-from plant_model.arithmetic import Number, clip
-from plant_model.dynamics import MOTION_X, Posture, Shoot
+from plant_model.arithmetic import Number, clip, fading
+from plant_model.dynamics import (
+    BASE,
+    DRIFT,
+    GAINS,
+    JITTER,
+    LAGS_MIN,
+    PUSH,
+    SWAY,
+    SWAY_AHEAD,
+    Persistence,
+    Shoot,
+)
 
-MOVES = 6
-"""The horizon, in moves."""
+MOVES, MOVE_MIN = 12, 10.0
+SWEEPS = 5
 
 
 class MpcTuning(NamedTuple):
     """How the plan is made. Evolution tunes it."""
 
-    move_length: Number = 0.25
-    """How much longer than a step each move lasts, as a share of the plant's lag."""
-    input_rate_weight: Number = 0.05
+    input_rate_weight: Number = 0.02
     """The price of changing the light, against that of the tracking error."""
-    nutation: Number = 1.0
-    """How much of the nutation to counter."""
-    over_relaxation: Number = 1.3
-    """How far each move goes towards its best value, or past it."""
+    horizon_min: Number = 300.0
+    """An error counts for less the later it is foreseen, fading with this time constant."""
+    caution: Number = 0.3
+    """From 0 up: how much less than twice its step each move takes towards its best value."""
+    chasing: Number = 0.5
+    """How much of the detector's lasting error to take for the tip's own."""
 
 
 def improve(
     plan: Sequence[Number],
     shoot: Shoot,
-    posture: Posture,
+    persistence: Persistence,
     aim_x: Number,
     tuning: MpcTuning,
     step_min: float,
-) -> list[Number]:
+) -> tuple[Number, ...]:
     """Return a better plan of light, from -1 to 1, given the one made a step ago.
 
-    Each move in turn is set to what minimises the cost while the others are held. One sweep is
-    enough, since the plan carries over from step to step.
+    Each move in turn is set to what minimises the cost while the others are held.
     """
-    minutes = step_min + tuning.move_length * shoot.lag_min * (1 + shoot.inertia)
+    minutes = max(step_min, MOVE_MIN)
     applied, elapsed = plan[0], step_min / minutes
     plan = [
         now + elapsed * (then - now) for now, then in zip(plan, [*plan[1:], plan[-1]], strict=True)
     ]
-    errors, impulse_response = _forecast(plan, shoot, posture, aim_x, tuning.nutation, minutes)
-    # Scaling by the step response at the horizon lets one weight suit plants of any size.
-    step_response = sum(impulse_response)
-    weight = (
-        tuning.input_rate_weight * tuning.input_rate_weight * step_response * step_response + 1e-12
-    )
-    for move in range(MOVES):
-        response = impulse_response[: MOVES - move]
-        neighbours = [plan[move - 1] if move else applied, *plan[move + 1 : move + 2]]
-        roughness = len(neighbours) * plan[move] - sum(neighbours)
-        gradient = sum(map(mul, response, errors[move:])) + weight * roughness
-        hessian = sum(map(mul, response, response)) + weight * len(neighbours)
-        better = clip(plan[move] - tuning.over_relaxation / hessian * gradient, 1.0)
+    errors, impulse = _forecast(plan, shoot, persistence, aim_x, tuning, minutes)
+    # Each error is kept multiplied by its weight, and so each response comes in two forms.
+    discount, weights = fading(tuning.horizon_min, minutes), [1.0]
+    for _ in plan[1:]:
+        weights.append(weights[-1] * discount)
+    weighted = list(map(mul, weights, impulse))
+    price, relaxation = tuning.input_rate_weight**2, 2 / (1 + tuning.caution)
+    counts = [2] * (MOVES - 1) + [1]
+    strides = [
+        relaxation
+        / (weights[move] * sum(map(mul, weighted[: MOVES - move], impulse)) + price * count)
+        for move, count in enumerate(counts)
+    ]
+    for move in [*range(MOVES)][::-1] * SWEEPS:
+        neighbours = sum(plan[move + 1 : move + 2], plan[move - 1] if move else applied)
+        gradient = weights[move] * sum(map(mul, weighted, errors[move:]))
+        gradient += price * (counts[move] * plan[move] - neighbours)
+        better = clip(plan[move] - strides[move] * gradient, 1.0)
         change, plan[move] = better - plan[move], better
-        errors[move:] = [e + change * r for e, r in zip(errors[move:], response, strict=True)]
-    return plan
+        errors[move:] = [
+            error + change * lean for error, lean in zip(errors[move:], impulse, strict=False)
+        ]
+    return tuple(plan)
 
 
 def _forecast(
     plan: Sequence[Number],
     shoot: Shoot,
-    posture: Posture,
+    persistence: Persistence,
     aim_x: Number,
-    countered: Number,
-    minutes: Number,
+    tuning: MpcTuning,
+    minutes: float,
 ) -> tuple[list[Number], list[Number]]:
-    """Return the tracking error after each move of the horizon, and the impulse response.
+    """Return the tracking error after each move, and the lean that one move of full light gives."""
+    sideways, posture = shoot.sideways, dynamics.posture_of(shoot)
+    gains = [posture.gain_factor * gain for gain in sideways[GAINS]]
+    offset_cm = aim_x - sideways[BASE] - tuning.chasing * sideways[JITTER]
+    level = posture.set_lean - dynamics.lean_for(offset_cm, posture.length_cm)
+    following, lasting = (
+        fading(persistence.drift_min, minutes),
+        fading(persistence.push_min, minutes),
+    )
+    lags, push, drift, errors = shoot.lags, sideways[PUSH], sideways[DRIFT], []
+    for pull in plan:
+        lags = dynamics.felt(lags, pull, minutes)
+        push, drift = push * lasting, push + (drift - push) * following
+        errors.append(sum(map(mul, gains, lags[1:]), level + drift))
+    turns = dynamics.rotations(shoot, persistence, minutes)
+    for (cosine, sine), now, ahead in zip(turns, sideways[SWAY], sideways[SWAY_AHEAD], strict=True):
+        for move in range(MOVES):
+            now, ahead = cosine * now + sine * ahead, cosine * ahead - sine * now
+            errors[move] += now
+    return errors, [sum(map(mul, gains, lags)) for lags in _impulse_lags(minutes)]
 
-    That is how far one move of full light has shifted the tip, after it and each later move.
-    """
-    resistance = dynamics.resistance(shoot, posture)
-    rate, reach = posture.rate * resistance, posture.reach_cm / resistance
-    neutral = shoot.x + (dynamics.neutral(shoot, posture) - shoot.x) / resistance
-    uptake = dynamics.uptakes(shoot.lag_min, shoot.inertia, rate, minutes)
-    cosine, sine = dynamics.turn(shoot.period_min, minutes)
-    size = posture.nutation_cm * countered
-    nutation, ahead = size * shoot.nutation, size * shoot.nutation_ahead
-    motion, impulse = shoot.motion, (0.0, 0.0, 0.0, 0.0, 0.0)
-    errors, impulse_response = [], []
-    for move, light in enumerate(plan):
-        motion = dynamics.respond(motion, light, reach, neutral, rate, uptake, minutes)
-        impulse = dynamics.respond(impulse, float(move == 0), reach, 0.0, rate, uptake, minutes)
-        nutation, ahead = cosine * nutation + sine * ahead, cosine * ahead - sine * nutation
-        errors.append(motion[MOTION_X] + nutation - aim_x)
-        impulse_response.append(impulse[MOTION_X])
-    return errors, impulse_response
+
+@lru_cache(maxsize=8)
+def _impulse_lags(minutes: float) -> list[tuple[float, ...]]:
+    lags: tuple[float, ...] = (0.0,) * len(LAGS_MIN)
+    return [(lags := dynamics.felt(lags, float(move == 0), minutes))[1:] for move in range(MOVES)]

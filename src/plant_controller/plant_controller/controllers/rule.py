@@ -1,8 +1,10 @@
 """The simplest controller: light the side that the target is on."""
 
 import math
+from typing import Any
 
-from plant_controller.controller import ControlLaw, Controller, Pair
+from plant_controller.controller import Controller
+from plant_controller.law import ControlLaw, Pair, Reading
 from plant_controller.task.goal import Goal
 from plant_core.geometry import Point, Shares, level, relative
 from plant_core.light import Pull
@@ -40,12 +42,15 @@ class Rule(Controller):
         return RuleLaw()
 
 
-class RuleLaw:
-    def initial_state(self, tip: Pair) -> tuple[()]:
-        return ()
+class RuleLaw(ControlLaw):
+    """Its state is the last pull."""
 
-    def step(self, state: tuple[()], tip: Pair, target: Pair) -> tuple[tuple[()], Number]:
-        return (), where(target[0] > tip[0], 1.0, -1.0)
+    def initial_state(self, tip: Pair) -> tuple[Number]:
+        return (0.0,)
+
+    def step(self, state: tuple[Number], reading: Reading, target: Pair) -> tuple[Any, Number]:
+        pull = where(reading.is_seen, where(target[0] > reading.tip[0], 1.0, -1.0), state[0])
+        return (pull,), pull
 
 
 def _towards(target_cm: Point, tip_cm: Point) -> Pull:

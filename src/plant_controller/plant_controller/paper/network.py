@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from plant_controller.controller import ControlLaw, Controller, Pair
+from plant_controller.controller import Controller
 from plant_controller.controller_file import ControllerFile
+from plant_controller.law import ControlLaw, Pair, Reading
 from plant_controller.task.goal import Goal
 from plant_core.geometry import Shares
 from plant_core.observation import Observation
 from plant_core.rig import Rig
 from plant_core.tasks import Frozen
-from plant_model.arithmetic import Number
+from plant_model.arithmetic import Number, where
 
 INPUT_NAMES = ("tip x", "tip y", "target x", "target y", "bias")
 INPUTS = OUTPUT = len(INPUT_NAMES)
@@ -108,7 +109,7 @@ class Network(Frozen):
         return self
 
 
-class NetworkLaw:
+class NetworkLaw(ControlLaw):
     """Its state is every neuron's value."""
 
     def __init__(self, network: Network) -> None:
@@ -123,10 +124,13 @@ class NetworkLaw:
     def initial_state(self, tip: Pair) -> tuple[Singles, ...]:
         return self.at_rest
 
-    def step(self, state: tuple[Singles, ...], tip: Pair, target: Pair) -> tuple[Any, Number]:
+    def step(
+        self, state: tuple[Singles, ...], reading: Reading, target: Pair
+    ) -> tuple[Any, Number]:
         before, after = list(state), list(state)
-        sense(before, self._scaling, *tip, *target)
+        sense(before, self._scaling, *reading.tip, *target)
         activate(before, after, *self._wiring)
+        after = [where(reading.is_seen, *values) for values in zip(after, state, strict=True)]
         return tuple(after), 2.0 * lights_right(after) - 1
 
 
@@ -149,7 +153,9 @@ class NetworkController(Controller):
     def step(self, observation: Observation, goal: Goal) -> Shares:
         if observation.tip_cm is not None and goal.target_cm is not None:
             x, y, target_x, target_y = map(np.float32, (*observation.tip_cm, *goal.target_cm))
-            self.values, pull = self._law.step(self.values, (x, y), (target_x, target_y))
+            self.values, pull = self._law.step(
+                self.values, Reading((x, y), 1.0, 0.0), (target_x, target_y)
+            )
             self._shares = {self._sides[bool(pull > 0)]: 1.0}
         return self._shares
 

@@ -50,13 +50,13 @@ class TargetState(NamedTuple):
 
 
 def advance(
-    targets: Iterable[tuple[TargetState, Number, Number]], now: Number
+    targets: Iterable[tuple[TargetState, Number, Number]], now: Number, is_seen: Number = 1.0
 ) -> Iterator[TargetState]:
     """Take in a tip, given each target's state, `off_cm` and `rise_cm`, and yield the new states.
 
     A target's turn comes when all before it have ended, even on this very tip.
     """
-    is_its_turn = 1.0
+    is_its_turn = is_seen
     for state, off_cm, rise_cm in targets:
         is_active = is_its_turn * (1 - state.has_ended)
         has_lined_up = maximum(state.has_lined_up, is_active * in_line(off_cm))

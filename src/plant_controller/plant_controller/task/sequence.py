@@ -24,11 +24,19 @@ class Attempt:
     began_min: float | None = None
     ended_min: float | None = None
     closest_cm: float | None = None
+    lamp_at_limit: str = ""
+    """The lamp that shone all it could while the target seemed out of reach."""
     record: TargetState = field(default_factory=TargetState)
 
     @property
     def open(self) -> bool:
         return self.state in ("waiting", "active")
+
+    @property
+    def why_unreached(self) -> str:
+        if not self.lamp_at_limit or self.state in ("reached", "removed"):
+            return ""
+        return f"out of reach, with the {self.lamp_at_limit} lamp at its limit"
 
 
 @dataclass(frozen=True)

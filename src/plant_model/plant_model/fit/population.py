@@ -1,167 +1,115 @@
-"""From tracks to the model with memory: fit each plant, then pool them."""
+"""From what each track says to a prior for the next plant: a hierarchical Gaussian model.
+
+The kind's mean traits start from the built-in prior, and the spread between its plants from
+`usual_spreads`. Expectation-maximisation moves both as far as the evidence goes. A new plant is
+then as uncertain as that spread and the mean together, so few plants give a broad prior.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plant_core.errors import GrowboxError
 from plant_core.geometry import Floats
-from plant_core.light import LightField
 from plant_core.rig import Rig
-from plant_core.tracks import Track
-from plant_model.fit.individual import (
-    Course,
-    Response,
-    fit_bending,
-    fit_course,
-    fit_responses,
-    hat_basis,
-    knots_between,
-    smoother,
+from plant_model.fit.individual import Evidence, PlantFit
+from plant_model.prior import (
+    DEPTHS,
+    MOST_PLANTS,
+    Coverage,
+    Gaussian,
+    Prior,
+    built_in_prior,
+    usual_spreads,
 )
-from plant_model.fit.residuals import Residuals, sort_residuals
-from plant_model.history import History
-from plant_model.memory import TRAITS, MemoryModel, Noise
+from plant_model.stem import Arc
 
-FINEST_STEP_MIN = 5.0
-COARSEST_STEP_MIN = 45.0
-MOST_STEPS = 20_000
-FEWEST_TIPS = 60
-SHORTEST_MIN = 600.0
-SIDE_BY_SIDE = 12
-SLOWEST_GROWTH = 1e-5
-USUAL_SPREAD = {
-    "reach": 0.25,
-    "response_rate": 0.25,
-    "lag_min": 0.4,
-    "period_min": 0.12,
-    "size": 0.2,
-    "growth": 0.15,
-    "stiffness": 0.3,
-    "arc": 0.05,
-    "inertia": 0.3,
-}
-"""How far plants are taken to differ before any is seen. It weighs as much as one plant."""
-WILD = 3.0
-"""A trait more of those spreads from the median than this is taken for a poor fit."""
+USUAL_PLANTS = 5
+"""The usual spread weighs as much as this many plants."""
+ROUNDS = 12
+COVERAGE_ROWS = 50
+FEWEST_STEM_POINTS = 100
 
 
-class TooLittleData(GrowboxError):
-    """The tracks cannot support a model with memory."""
-
-
-@dataclass(frozen=True)
-class PlantFit:
-    course: Course
-    response: Response
-    residuals: Residuals
-
-
-def fit_memory(tracks: Sequence[Track], rig: Rig, mirror: bool = True) -> MemoryModel:
-    histories = [history for track in tracks if (history := history_of(track, rig))]
-    return pool(fit_plants(histories), rig, mirror)
-
-
-def history_of(track: Track, rig: Rig) -> History | None:
-    """Return a track at about its own interval, or None if it shows too little."""
-    times = track.time_min[np.isfinite(track.tip_cm).all(axis=1)]
-    if len(times) < FEWEST_TIPS:
-        return None
-    span = float(track.time_min[-1] - times[0])
-    step = max(float(np.median(np.diff(times))), FINEST_STEP_MIN, span / MOST_STEPS)
-    history = History.of(_without_spikes(track), rig, step)
-    light = history.light[history.explained]
-    long_enough = len(light) >= max(FEWEST_TIPS, SHORTEST_MIN / step)
-    return history if step <= COARSEST_STEP_MIN and long_enough and light.std() > 0.25 else None
-
-
-def _without_spikes(track: Track) -> Track:
-    """Drop tips that lie far from their neighbours, as when the detector took a leaf's end."""
-    seen = np.flatnonzero(np.isfinite(track.tip_cm).all(axis=1))
-    tips, tip_cm = track.tip_cm[seen], track.tip_cm.copy()
-    usual = np.median(np.lib.stride_tricks.sliding_window_view(tips, 7, axis=0), axis=-1)
-    step_cm = np.quantile(np.hypot(*np.diff(tips, axis=0).T), 0.75)
-    tip_cm[seen[3:-3][np.hypot(*(tips[3:-3] - usual).T) > max(0.5, 3 * step_cm)]] = np.nan
-    return replace(track, tip_cm=tip_cm)
-
-
-def fit_plants(histories: Sequence[History]) -> list[PlantFit]:
-    if not histories:
-        raise TooLittleData(
-            f"memory needs a track of {SHORTEST_MIN / 60:.0f} hours or more in which the lamps "
-            f"change, with {FEWEST_TIPS} tips at most {COARSEST_STEP_MIN:.0f} minutes apart"
-        )
-    courses = [fit_course(history) for history in histories]
-    groups = (courses[i : i + SIDE_BY_SIDE] for i in range(0, len(courses), SIDE_BY_SIDE))
-    responses = [response for group in groups for response in fit_responses(group)]
-    return [PlantFit(c, r, sort_residuals(c, r)) for c, r in zip(courses, responses, strict=True)]
-
-
-def pool(plants: Sequence[PlantFit], rig: Rig, mirror: bool = True) -> MemoryModel:
-    """Return the typical plant, and how far a new one may differ from it."""
-    ends = np.array([plant.course.knots_cm[[0, -1]] for plant in plants])
-    knots = knots_between(float(np.median(ends[:, 0])), float(np.quantile(ends[:, 1], 0.75)))
-    curves, levels = _shared_curves(plants, knots)
-    logs = np.log([_traits(plant, level) for plant, level in zip(plants, levels, strict=True)])
-    usual = np.array([USUAL_SPREAD[trait] for trait in TRAITS])
-    middle = np.median(logs, axis=0)
-    logs = logs.clip(middle - WILD * usual, middle + WILD * usual)
-    typical = logs.mean(axis=0)
-    offsets = logs - typical
-    # The typical plant is itself uncertain, by one part in the number of plants.
-    spread = (offsets.T @ offsets + np.diag(usual**2)) / len(plants) * (1 + 1 / len(plants))
-    noises = [plant.residuals.noise.model_dump() for plant in plants]
-    noise = {name: np.sqrt(np.mean([n[name] ** 2 for n in noises])) for name in noises[0]}
-    reach, response_rate, nutation, growth = curves.tolist()
-    pulls = LightField(rig).pulls[0]
-    return MemoryModel(
-        sides=(min(pulls, key=pulls.__getitem__), max(pulls, key=pulls.__getitem__)),
+def pool(plants: Sequence[PlantFit], rig: Rig) -> Prior:
+    """Return the traits and habits alone."""
+    broad = built_in_prior()
+    priors, evidence = (
+        (broad.sideways, broad.upward),
+        ([p.sideways for p in plants], [p.upward for p in plants]),
+    )
+    means = [np.array(prior.mean) for prior in priors]
+    spreads = list(usual_spreads(*means))
+    for _ in range(ROUNDS):
+        found = map(_improved, priors, evidence, spreads, usual_spreads(*means))
+        means, doubts, spreads = map(list, zip(*found, strict=True))
+    sideways, upward = map(Gaussian.of, means, map(np.add, doubts, spreads))
+    return Prior(
+        sideways=sideways,
+        upward=upward,
+        habits=tuple(plant.habit for plant in plants[:MOST_PLANTS]),
         plants=len(plants),
-        knots_cm=knots.tolist(),
-        reach_cm=reach,
-        response_rate_per_min=response_rate,
-        nutation_cm=nutation,
-        growth_cm_min=growth,
-        typical=dict(zip(TRAITS, np.exp(typical).tolist(), strict=True)),
-        spread=spread.tolist(),
-        bias=0.0 if mirror else float(np.median([plant.response.bias for plant in plants])),
-        noise=Noise(**noise),
-        bending=fit_bending([plant.course for plant in plants]),
+        lit_plants=sum(plant.shows_light for plant in plants),
+        sides=rig.sides,
     )
 
 
-def _shared_curves(plants: Sequence[PlantFit], knots: Floats) -> tuple[Floats, Floats]:
-    """Split the plants' curves into common shapes and each plant's factors on them."""
-    logs, weights = np.zeros((len(plants), 4, len(knots))), np.zeros((len(plants), 1, len(knots)))
-    for index, plant in enumerate(plants):
-        course, response = plant.course, plant.response
-        hats = hat_basis(course.size, course.knots_cm)
-        growth = np.maximum(
-            smoother(hats, course.history.seen) @ course.growth_cm_min, SLOWEST_GROWTH
+def fit_prior(plants: Sequence[PlantFit], rig: Rig) -> Prior:
+    seen = {"coverage": _coverage(plants), "bending": _bending(plants)}
+    return pool(plants, rig).model_copy(update=seen)
+
+
+def _improved(
+    prior: Gaussian, evidence: Sequence[Evidence], spread: Floats, usual: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Return the kind's mean, the covariance of that mean, and a better spread between plants."""
+    precisions, informations = map(np.array, zip(*evidence, strict=True))
+    # What each plant says of the kind, once it is allowed to differ from it.
+    loosened = np.linalg.inv(np.eye(len(spread)) + precisions @ spread)
+    precisions, informations = loosened @ precisions, (loosened @ informations[..., None])[..., 0]
+    before = np.linalg.inv(prior.matrix)
+    doubt = np.linalg.inv(before + precisions.sum(axis=0))
+    mean = doubt @ (before @ prior.mean + informations.sum(axis=0))
+    offsets, shrinking = (informations - precisions @ mean) @ spread, spread @ precisions
+    unsure = spread - shrinking @ spread + shrinking @ doubt @ shrinking.transpose(0, 2, 1)
+    scatter = offsets.T @ offsets + unsure.sum(axis=0)
+    return mean, doubt, (USUAL_PLANTS * usual + scatter) / (USUAL_PLANTS + len(evidence))
+
+
+def _coverage(plants: Sequence[PlantFit]) -> Coverage:
+    tips = np.vstack([plant.track.tip_cm for plant in plants])
+    x, y = tips[np.isfinite(tips[:, 0])].T
+    order = np.argsort(y)
+    heights = np.linspace(y.min(), y.max(), COVERAGE_ROWS)
+    sides = [
+        np.interp(heights, y[order], side.accumulate(x[order])) for side in (np.minimum, np.maximum)
+    ]
+    return Coverage(rows_cm=np.column_stack([heights, *sides]).round(3).tolist())
+
+
+def _bending(plants: Sequence[PlantFit]) -> tuple[float, ...]:
+    """Return the share of the tip's swing that the stem follows at each depth, given stems."""
+    rows, wanted = [np.empty((0, len(DEPTHS)))], [np.empty(0)]
+    for plant in plants:
+        if plant.track.stem_cm is None:
+            continue
+        steps, beliefs = plant.unfitted.samples[::4], plant.unfitted.beliefs[::4]
+        stems = plant.track.stem_cm[[step.frame for step in steps]][:, ::-1]
+        radii = np.array([Arc.of(belief.shoot).radius_cm for belief in beliefs])
+        # Changes, since what has set in the stem is no part of the swing.
+        moves, depths = (
+            np.diff(stems[..., 0], axis=0),
+            np.linalg.norm(np.diff(stems, axis=1), axis=2),
         )
-        own = response.reach_cm, response.response_rate_per_min, plant.residuals.nutation_cm, growth
-        logs[index] = np.log([np.interp(knots, course.knots_cm, curve) for curve in own])
-        weights[index] = hat_basis(course.size, knots).mean(axis=0) * knots + 1e-6
-    levels = np.zeros((len(plants), 4, 1))
-    for _ in range(5):
-        shapes = ((logs - levels) * weights).sum(axis=0) / weights.sum(axis=0)
-        levels = ((logs - shapes) * weights).sum(2, keepdims=True) / weights.sum(2, keepdims=True)
-    usual = levels.mean(axis=0)
-    return np.exp(shapes + usual), np.exp(levels - usual)[..., 0]
-
-
-def _traits(plant: PlantFit, levels: Floats) -> list[float]:
-    course, response = plant.course, plant.response
-    traits = {
-        "reach": levels[0],
-        "response_rate": levels[1],
-        "lag_min": response.lag_min,
-        "period_min": plant.residuals.period_min,
-        "size": course.size[0],
-        "growth": levels[3],
-        "stiffness": course.stiffness,
-        "arc": course.arc,
-        "inertia": response.inertia,
-    }
-    return [traits[name] for name in TRAITS]
+        depths = (depths.cumsum(axis=1) / radii[:, None])[1:]
+        whole = np.isfinite(moves.sum(axis=1))
+        hats = [
+            np.interp(depths[whole], DEPTHS, unit) * moves[whole, :1]
+            for unit in np.eye(len(DEPTHS))
+        ]
+        rows.append(np.reshape(hats, (len(DEPTHS), -1)).T)
+        wanted.append(moves[whole, 1:].ravel())
+    swings, followed = np.vstack(rows), np.concatenate(wanted)
+    if len(followed) < FEWEST_STEM_POINTS:
+        return ()
+    shares = np.linalg.solve(swings.T @ swings + 1e-3 * np.eye(len(DEPTHS)), swings.T @ followed)
+    return tuple(np.minimum.accumulate(np.append(1, shares[1:]).clip(0, 1)).tolist())

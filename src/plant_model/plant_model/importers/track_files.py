@@ -58,8 +58,9 @@ def import_track(path: Path, rig: Rig, options: ImportOptions | None = None) -> 
             log.warning("%s has its own times and centimetres; track again to change them", path)
     else:
         track = _from_export(path, export_from(table), rig, options)
-    if np.isnan(track.lit).all():
-        raise GrowboxError(f"{path} does not say which lamp was lit; give a log with --lamps")
+    if path == run.steps_file and run.settings_file.exists() and not run.settings().lit_its_plant:
+        log.warning("%s logs light that never shone on its plant, so that light is not used", path)
+        track = replace(track, lit=np.full_like(track.lit, math.nan))
     heights = track.tip_cm[:, 1]
     if (heights < 0).sum() > (heights >= 0).sum():
         raise GrowboxError(
@@ -90,9 +91,8 @@ def _from_export(path: Path, export: Export, rig: Rig, options: ImportOptions) -
     y_up = export.y_up if options.y_up is None else options.y_up
     per_cm = 10.0 if tip.unit == "mm" else options.px_per_cm
     anchor = options.anchor or _marked_base(export, tip)
-    if y_up is None or not (per_cm and anchor and options.interval_min and options.lamps):
+    if y_up is None or not (per_cm and anchor and options.interval_min):
         needs = {
-            "--lamps FILE": options.lamps,
             "--interval MIN": options.interval_min,
             f"--anchor X,Y (the stem base, in the file's {tip.unit})": anchor,
             f"--px-per-cm S{_ruler_hint(export)}": per_cm,
@@ -103,9 +103,10 @@ def _from_export(path: Path, export: Export, rig: Rig, options: ImportOptions) -
     frames, first_rows = np.unique(tip.frames, return_index=True)
     if len(frames) < len(np.unique(np.c_[tip.frames, np.nan_to_num(tip.points)], axis=0)):
         raise GrowboxError(f"{path} has two positions of {name} in one frame; keep one plant")
-    lamp_log = read_lamp_log(options.lamps, rig)
-    time_min = frames * options.interval_min
-    lamps = [lamp_log.lamp_at(int(f), t) for f, t in zip(frames, time_min, strict=True)]
+    time_min, lamps = frames * options.interval_min, [""] * len(frames)
+    if options.lamps:
+        lamp_log = read_lamp_log(options.lamps, rig)
+        lamps = [lamp_log.lamp_at(int(f), t) for f, t in zip(frames, time_min, strict=True)]
     tip_cm = (tip.points[first_rows] - anchor) / (per_cm, per_cm if y_up else -per_cm)
     log.warning(
         "%s: %s, marker %s, %g %s per cm, y %s, base at %g,%g",

@@ -8,8 +8,7 @@ from scipy import fft
 from plant_core.errors import GrowboxError
 from plant_core.geometry import PAPER_PX_PER_CM, Floats
 from plant_core.rig import Rig
-from plant_core.tasks import FARTHEST_CM
-from plant_core.tracks import Track
+from plant_core.tracks import Track, check_scale
 from plant_model.paper.tip_tables import CELL_CM, TipTables
 
 WINDOW_CELLS = round(200 / PAPER_PX_PER_CM / CELL_CM)
@@ -69,9 +68,7 @@ def moves_by_lamp(tracks: Sequence[Track], rig: Rig) -> tuple[Floats, Floats]:
     """Return rows of x, y, dx/min and dy/min, under the left lamp and under the right."""
     found: list[list[Floats]] = [[np.empty((0, 4))], [np.empty((0, 4))]]
     for track in tracks:
-        if (farthest := np.nanmax(np.abs(track.tip_cm), initial=0)) > FARTHEST_CM:
-            problem = f"{track.name} has a tip {farthest:.0f} cm from the stem base"
-            raise GrowboxError(f"{problem}, past the limit of {FARTHEST_CM:.0f}; check its scale")
+        check_scale(track)
         for side, lamp in enumerate(rig.sides):
             lit = track.lit[:, rig.lamp_names.index(lamp)] >= WHOLE_SHARE
             begin, end = np.array([*_frame_pairs(track, lit.tolist(), rig)], int).reshape(-1, 2).T

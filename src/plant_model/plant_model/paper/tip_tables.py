@@ -1,14 +1,12 @@
 """The paper's tip-motion model: how a tip moves under each lamp, for every place in the box."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plant_core.errors import GrowboxError
 from plant_core.geometry import PAPER_PX_PER_CM, Floats, Point
-from plant_core.rig import Rig
+from plant_model.prior import Coverage
 
 CELL_CM = 4 / PAPER_PX_PER_CM
 """Half a pixel of the paper's detector, which works at an eighth of the camera's size."""
@@ -52,21 +50,15 @@ class TipTables:
     def rise_cm(self) -> float:
         return self.ceiling_cm - self.start_cm[1]
 
-    def has_seen(self, point_cm: Point) -> bool:
-        """Whether the tracks' tips had been this high, and this far out by that height."""
-        left, right = self.span_cm[cell(point_cm[1], self.corner_cm[1], len(self.span_cm))]
-        return bool(point_cm[1] <= self.ceiling_cm and left <= point_cm[0] <= right)
+    @property
+    def coverage(self) -> Coverage:
+        heights = np.linspace(self.start_cm[1], self.ceiling_cm, 50)
+        rows = self.corner_cm[1] + CELL_CM * (np.arange(len(self.span_cm)) + 0.5)
+        spans = [np.interp(heights, rows, side) for side in self.span_cm.T]
+        return Coverage(rows_cm=np.column_stack([heights, *spans]).tolist())
 
     def at(self, right: bool, x: float, y: float) -> list[float]:
         _, rows, columns = self.covered.shape
         row, column = cell(y, self.corner_cm[1], rows), cell(x, self.corner_cm[0], columns)
         rates: list[float] = self.rates[int(right), row, column].tolist()
         return rates
-
-
-def check_lamps(path: Path, tables: TipTables, rig: Rig) -> None:
-    if tables.sides != rig.sides:
-        fitted, now = (
-            "{} on the left and {} on the right".format(*s) for s in (tables.sides, rig.sides)
-        )
-        raise GrowboxError(f"{path} has {fitted}, but the rig has {now}; give the --rig of its fit")

@@ -12,6 +12,7 @@ from plant_core.rig import Rig
 # After Okabe and Ito. The first two stay far apart for everyone; the rest need a second cue.
 BLUE, ORANGE, GREEN = "#2b8ad6", "#e69f00", "#009e73"
 PURPLE, VERMILLION, GREY = "#cc79a7", "#d55e00", "#8a9099"
+PALE_GREY = "#d8dadd"
 INK = "currentColor"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, VERMILLION, GREY)
 

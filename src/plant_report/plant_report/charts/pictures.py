@@ -10,9 +10,10 @@ import numpy as np
 from plant_controller.task.sequence import TargetSequence
 from plant_core.geometry import Floats, Point
 from plant_core.tasks import Task
+from plant_model.prior import Coverage
 from plant_report.charts import publication, scene
-from plant_report.charts.chart import Axis, Bitmap, Chart, ColourScale, Dots, Mark
-from plant_report.charts.palette import PALE_TO_GREEN, VERMILLION, shade
+from plant_report.charts.chart import Area, Axis, Bitmap, Chart, ColourScale, Dots, Line, Mark
+from plant_report.charts.palette import INK, PALE_GREY, PALE_TO_GREEN, VERMILLION, shade
 from plant_report.pages.report import Report
 
 
@@ -28,11 +29,27 @@ def save_figures(report: Report, folder: Path, on_progress: Callable[[int], None
 
 
 def save_reach_map(
-    x_cm: Floats, y_cm: Floats, chances: Floats, task: Task, suggested: Sequence[Point], out: Path
+    x_cm: Floats,
+    y_cm: Floats,
+    chances: Floats,
+    task: Task,
+    suggested: Sequence[Point],
+    out: Path,
+    coverage: Coverage | None = None,
 ) -> None:
     """Draw `chances[y, x]`, given on an even and rising grid, under a task's targets."""
     (left, right), (bottom, top) = (_edges(centres) for centres in (x_cm, y_cm))
     marks: list[Mark] = [Bitmap(shade(chances, PALE_TO_GREEN), (left, right, bottom, top))]
+    if coverage:
+        # The line goes round the map and back round the data, which leaves the data uncovered.
+        frame = np.array(
+            [(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]
+        )
+        beyond = np.vstack([frame, coverage.outline_cm(), frame[:1]])
+        marks.append(Area(beyond, PALE_GREY, 0.72, "beyond the tracks: a guess"))
+        marks.append(
+            Line(coverage.outline_cm(), INK, 1.0, dashed=True, legend="where the data ends")
+        )
     marks += [*scene.shape_marks(task), *scene.target_marks(TargetSequence(task.targets).attempts)]
     if suggested:
         marks.append(Dots(np.array(suggested), VERMILLION, 8, "suggested instead"))

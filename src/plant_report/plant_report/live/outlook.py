@@ -8,24 +8,23 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
-from plant_controller import Controller, memory_of
-from plant_controller.run_log import stored_controller
+from plant_controller.run_log import shared_prior, stored_controller
 from plant_controller.task.sequence import Attempt
 from plant_core.errors import GrowboxError
 from plant_core.geometry import Point
 from plant_core.tasks import Target, Task
 from plant_core.tracks import Track
-from plant_model.memory import MemoryModel
+from plant_model.model import Model, load_model
 from plant_report.charts.chart import Dots, Line, Mark
 from plant_report.charts.palette import PURPLE
 from plant_report.run import Run
 from plant_sim import reachability
-from plant_sim.forecast import Forecast, forecast
+from plant_sim.forecast import Forecast, RunSoFar, forecast
 
-NO_MODEL = "Chances and forecasts need a model; start growbox watch with --model FILE."
-NO_MEMORY = "This model has no memory, so its chances are rough and it gives no forecast."
+UNFITTED = (
+    "Chances rest on what this plant has shown so far; growbox watch --model FILE sharpens them."
+)
+NO_MEMORY = "This model has no memory, so its chances are rough."
 BY_THE_MODEL = "Chances are the model's. Eight in ten arrivals fall within the times in brackets."
 NOT_OURS = "Your own controller steers, and this page does not run it, so it gives no chances."
 FORECAST_MIN = 360
@@ -62,7 +61,9 @@ class BackgroundForecast:
 
     def __init__(self, run: Run, model: Path | None) -> None:
         self._run = run
-        self._model = model or (run.folder.model_file if run.folder.model_file.exists() else None)
+        self._model_file = model or (
+            run.folder.model_file if run.folder.model_file.exists() else None
+        )
         self._outlook = LiveOutlook()
         self._begun_for: object = None
         self._worker = threading.Thread()
@@ -90,31 +91,37 @@ class BackgroundForecast:
             sequence.add(extra_cm)
         return Situation(self._run.track(), [a for a in sequence.attempts if a.open])
 
-    def rate(self, situation: Situation) -> dict[int, reachability.Outlook] | None:
-        """Return each open target's outlook by id, or None without a model. This may be slow."""
+    def rate(self, situation: Situation) -> dict[int, reachability.Outlook]:
+        """Return each open target's outlook by id. This may be slow."""
         with self._one_at_a_time:
-            if self._planner is None:
-                return None
-            outlooks = self._planner.outlook(self._task(situation), situation.track)
+            self._so_far.follow(situation.track)
+            model = self._model or Model(None, self._so_far.forecaster.prior)
+            outlooks = reachability.Planner.going_on(self._so_far, model).outlook(
+                self._task(situation)
+            )
         return {a.id: outlook for a, outlook in zip(situation.open_targets, outlooks, strict=True)}
 
     def tips(self, situation: Situation) -> Forecast | None:
-        if self._memory is None or not np.isfinite(situation.track.tip_cm).any():
-            return None
-        task, rig = self._task(situation), self._run.rig
-        return forecast(self._memory, self._controller, rig, task, situation.track, FORECAST_MIN)
+        with self._one_at_a_time:
+            self._so_far.follow(situation.track)
+            if not self._so_far.forecaster.beliefs:
+                return None
+            return forecast(self._so_far, self._task(situation), FORECAST_MIN)
 
     @cached_property
-    def _memory(self) -> MemoryModel | None:
-        return memory_of(self._controller, self._model)
+    def _model(self) -> Model | None:
+        return load_model(self._model_file, self._run.rig) if self._model_file else None
 
     @cached_property
-    def _controller(self) -> Controller:
-        return stored_controller(self._run.folder)
+    def _so_far(self) -> RunSoFar:
+        controller = stored_controller(self._run.folder)
+        return RunSoFar(shared_prior(controller, self._model), controller, self._run.rig)
 
-    @cached_property
-    def _planner(self) -> reachability.Planner | None:
-        return reachability.Planner.for_run(self._controller, self._model, self._run.rig)
+    @property
+    def _note(self) -> str:
+        if self._model and self._model.prior is None:
+            return NO_MEMORY
+        return BY_THE_MODEL if self._so_far.forecaster.prior.plants else UNFITTED
 
     def _task(self, situation: Situation) -> Task:
         targets = tuple(Target(point_cm=attempt.point_cm) for attempt in situation.open_targets)
@@ -126,9 +133,7 @@ class BackgroundForecast:
             # The forecast is shown first, since chances among obstacles take far longer.
             tips = self.tips(situation)
             self._show(replace(self._outlook, tips=tips))
-            targets = self.rate(situation)
-            note = NO_MODEL if targets is None else BY_THE_MODEL if self._memory else NO_MEMORY
-            self._show(LiveOutlook(note, targets or {}, tips))
+            self._show(LiveOutlook(self._note, self.rate(situation), tips))
         except GrowboxError as error:
             self._show(LiveOutlook(f"No chances or forecast: {error}"))
         time.sleep(REST * (time.monotonic() - began))

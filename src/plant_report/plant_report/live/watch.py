@@ -13,11 +13,11 @@ from plant_core.errors import GrowboxError
 from plant_core.geometry import Point
 from plant_core.runs import Event, NodeHealth
 from plant_core.tasks import FARTHEST_CM
-from plant_model.model_file import read_tables
+from plant_model.model import load_model
 from plant_report.charts import scene, timelines
 from plant_report.charts.chart import Mark
 from plant_report.charts.palette import GREY, lamp_colours
-from plant_report.live.outlook import NO_MODEL, NOT_OURS, BackgroundForecast
+from plant_report.live.outlook import NOT_OURS, BackgroundForecast
 from plant_report.pages import page
 from plant_report.run import Run
 
@@ -57,7 +57,7 @@ class Watch:
     def __init__(self, run_folder: Path, model: Path | None = None) -> None:
         self.run = Run(run_folder)
         if model is not None:
-            read_tables(model)  # Refuses a wrong file now, and not on the page.
+            load_model(model)  # Refuses a wrong file now, and not on the page.
         self._model = model
         self._forecaster = BackgroundForecast(self.run, model)
         self._lock = threading.Lock()
@@ -95,8 +95,7 @@ class Watch:
                 return NOT_OURS
             forecaster, new_id, now_min = self._forecaster, len(self.run.attempts), self.run.minutes
             before, situation = forecaster.latest().targets, forecaster.situation(target.point_cm)
-        if (after := forecaster.rate(situation)) is None:
-            return NO_MODEL
+        after = forecaster.rate(situation)
         harm = {
             other + 1: (outlook.chance, after[other].chance)
             for other, outlook in before.items()

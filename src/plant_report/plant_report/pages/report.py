@@ -8,7 +8,7 @@ from pathlib import Path
 from plant_controller.controller_file import Origin, read_controller_file
 from plant_core.errors import GrowboxError
 from plant_core.io.files import check_output, write_whole
-from plant_model.model_file import read_tables
+from plant_model.model import load_model
 from plant_report.charts import learning, scene, timelines
 from plant_report.charts.chart import Chart, Extent
 from plant_report.pages import page
@@ -55,7 +55,8 @@ class Report:
         self.model = model or next(iter(own), None)
         self.maps: dict[str, list[Chart]] = {}
         try:
-            self.maps = learning.model_maps(read_tables(self.model)) if self.model else {}
+            tables = load_model(self.model).tables if self.model else None
+            self.maps = learning.model_maps(tables) if tables else {}
         except GrowboxError as error:
             if model:
                 raise

@@ -4,7 +4,7 @@
 the upper triangle is carried. In the state itself, any number may be an array of lanes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from plant_model.arithmetic import Number
 def flatten(like: Any, state: Any) -> list[Number]:
     if isinstance(like, tuple):
         return [number for pair in zip(like, state, strict=True) for number in flatten(*pair)]
-    return list(state[np.triu_indices(len(like))].tolist()) if np.ndim(like) == 2 else [state]
+    return list(state[np.triu_indices(len(like))]) if np.ndim(like) == 2 else [state]
 
 
 def unflatten(like: Any, numbers: Iterator[Number]) -> Any:
@@ -23,6 +23,15 @@ def unflatten(like: Any, numbers: Iterator[Number]) -> Any:
         return getattr(like, "_make", tuple)([unflatten(part, numbers) for part in like])
     if np.ndim(like) < 2:
         return next(numbers)
-    matrix, upper = np.empty(like.shape, object), np.triu_indices(len(like))
-    matrix[upper] = matrix.T[upper] = [next(numbers) for _ in upper[0]]
+    matrix = np.empty(like.shape, object)
+    for row, column in zip(*np.triu_indices(len(like)), strict=True):
+        matrix[row, column] = matrix[column, row] = next(numbers)
     return matrix
+
+
+def stacked(states: Sequence[Any]) -> Any:
+    """Return one state whose numbers are arrays, with a value from each of these."""
+    first = states[0]
+    if not isinstance(first, tuple):
+        return np.array(states, float)
+    return getattr(first, "_make", tuple)([stacked(parts) for parts in zip(*states, strict=True)])

@@ -1,29 +1,20 @@
-"""Compiling a step function to machine code that runs many plants at once.
+"""Numbers that note each operation on them, as a line of LLVM's language.
 
-The function is called once on `Traced` values, which note each operation. So the kernel runs the
-very lines that the node runs, small NumPy matrices included, and the zeros in those matrices cost
-nothing. It compiles in a fraction of a second with Numba's own back end, and needs no cache.
-Besides operators, a traced function may use `plant_model.arithmetic`. Anything else raises.
+A function that is called once on `Traced` values can then be compiled. So a kernel runs the very
+lines that the node runs, small NumPy matrices included, and the zeros in those matrices cost
+nothing. Besides operators, a traced function may use `plant_model.arithmetic`, and no more.
 """
 
-import ctypes
-from collections.abc import Callable, Sequence
+import struct
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from llvmlite import binding as llvm
-from numpy.typing import NDArray
 
-LANES = 32
-WIDTH = LANES if llvm.get_host_cpu_features().get("avx512f") else LANES // 4
-"""How many lanes run together. With only 16 registers, more would spill them to memory."""
-VECTOR, MASK = f"<{WIDTH} x float>", f"<{WIDTH} x i1>"
-FIELD = f"[{LANES} x float]"
-FUNCTIONS = ("sqrt", "fabs", "exp", "sin", "cos")
-Singles = NDArray[np.float32]
-
-Step = Callable[[list[Any], list[Any]], tuple[Sequence[Any], Any]]
-"""From the state and a row of inputs to the next state, and whether the lane wants to go on."""
+LANES = 16 if llvm.get_host_cpu_features().get("avx512f") else 8
+"""How many plants run together."""
+VECTOR, MASK = f"<{LANES} x float>", f"<{LANES} x i1>"
 
 
 class Traced:
@@ -38,7 +29,7 @@ class Traced:
     def _apply(self, operation: str, a: Any, b: Any) -> Any:
         if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
             return NotImplemented
-        return Traced(self._lines, f"{operation} {VECTOR} {_name(a)}, {_name(b)}")
+        return Traced(self._lines, f"{operation} {VECTOR} {name_of(a)}, {name_of(b)}")
 
     def call(self, function: str) -> "Traced":
         return Traced(self._lines, f"call {VECTOR} @llvm.{function}({VECTOR} {self.name})")
@@ -50,7 +41,7 @@ class Traced:
         return truth
 
     def _select(self, mask: str, if_true: Any, if_false: Any) -> "Traced":
-        choices = f"{VECTOR} {_name(if_true)}, {VECTOR} {_name(if_false)}"
+        choices = f"{VECTOR} {name_of(if_true)}, {VECTOR} {name_of(if_false)}"
         return Traced(self._lines, f"select {MASK} {mask}, {choices}")
 
     def choose(self, if_true: Any, if_false: Any) -> "Traced":
@@ -82,9 +73,13 @@ class Traced:
         return self._apply("fdiv", other, self)
 
     def __pow__(self, power: float) -> Any:
-        if isinstance(power, Traced) or power not in (0.5, 2):
-            raise TypeError("a traced value has only a square and a square root")
-        return self.call("sqrt") if power == 0.5 else self * self
+        if _is(power, 2):
+            return self * self
+        if _is(power, 0.5):
+            return self.call("sqrt")
+        return Traced(
+            self._lines, f"call {VECTOR} @llvm.pow({VECTOR} {self.name}, {VECTOR} {name_of(power)})"
+        )
 
     def __neg__(self) -> Any:
         return 0 - self
@@ -117,84 +112,14 @@ class Traced:
     __rmul__ = __and__ = __mul__
 
 
-class Kernel:
-    def __init__(self, step: Step, fields: int, inputs: int) -> None:
-        self._fields, self._inputs = fields, inputs
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-            llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=2, jit=True
-        )
-        module = llvm.parse_assembly(_program(step, fields, inputs))
-        self._engine = llvm.create_mcjit_compiler(module, machine)
-        self._engine.finalize_object()
-        signature = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
-        self._run = signature(self._engine.get_function_address("run"))
-
-    def run(self, state: Singles, inputs: Singles) -> None:
-        """Step a state of (fields, LANES) in place through inputs of (steps, inputs, LANES).
-
-        It ends early when no lane wants to go on, and lets other threads run meanwhile.
-        """
-        shapes = state.shape, inputs.shape[1:]
-        plain = all(a.dtype == np.float32 and a.flags.c_contiguous for a in (state, inputs))
-        if shapes != ((self._fields, LANES), (self._inputs, LANES)) or not plain:
-            raise ValueError("the arrays do not fit the kernel")
-        if len(inputs):
-            for offset in range(0, LANES * state.itemsize, WIDTH * state.itemsize):
-                self._run(state.ctypes.data + offset, inputs.ctypes.data + offset, len(inputs))
+def name_of(value: Any) -> str:
+    return value.name if isinstance(value, Traced) else _constant(float(value))
 
 
-def _program(step: Step, fields: int, inputs: int) -> str:
-    lines: dict[str, str] = {}
-
-    def place(base: str, index: int) -> str:
-        return Traced(lines, f"getelementptr {FIELD}, ptr {base}, i64 {index}").name
-
-    def loaded(base: str, count: int) -> list[Traced]:
-        places = [place(base, index) for index in range(count)]
-        return [Traced(lines, f"load {VECTOR}, ptr {at}, align 4") for at in places]
-
-    before = loaded("%state", fields)
-    after, going = step(before.copy(), loaded("%row", inputs))
-    stores = [
-        f"store {VECTOR} {_name(new)}, ptr {place('%state', index)}, align 4"
-        for index, (old, new) in enumerate(zip(before, after, strict=True))
-        if new is not old
-    ]
-    body = "\n".join([*(f"{name} = {text}" for text, name in lines.items()), *stores])
-    declared = "\n".join(f"declare {VECTOR} @llvm.{name}({VECTOR})" for name in FUNCTIONS)
-    return f"""
-        {declared}
-        declare i1 @llvm.vector.reduce.or({MASK})
-        define i1 @step(ptr noalias %state, ptr noalias %row) noinline alignstack(64) {{
-            {body}
-            %going = fcmp ogt {VECTOR} {_name(going)}, zeroinitializer
-            %any = call i1 @llvm.vector.reduce.or({MASK} %going)
-            ret i1 %any
-        }}
-        define void @run(ptr %state, ptr %inputs, i64 %steps) {{
-        start:
-            br label %loop
-        loop:
-            %done = phi i64 [0, %start], [%next, %loop]
-            %row = getelementptr [{inputs} x {FIELD}], ptr %inputs, i64 %done
-            %going = call i1 @step(ptr %state, ptr %row)
-            %next = add i64 %done, 1
-            %more = icmp slt i64 %next, %steps
-            %again = and i1 %going, %more
-            br i1 %again, label %loop, label %end
-        end:
-            ret void
-        }}"""
+def _is(value: Any, number: float) -> bool:
+    return not isinstance(value, (Traced, np.ndarray)) and bool(value == number)
 
 
-def _is(value: Any, number: int) -> bool:
-    return not isinstance(value, Traced | np.ndarray) and bool(value == number)
-
-
-def _name(value: Any) -> str:
-    if isinstance(value, Traced):
-        return value.name
-    bits = np.float64(np.float32(value)).view(np.uint64)
-    return f"splat (float 0x{int(bits):016X})"
+@lru_cache(maxsize=4096)
+def _constant(value: float) -> str:
+    return f"splat (float 0x{struct.pack('>d', np.float32(value)).hex()})"

@@ -66,8 +66,8 @@ class Family(Protocol):
 class VirtualPlant:
     """One plant of a family."""
 
-    def __init__(self, family: Family, seed: int, state: Any = None) -> None:
-        self.state = family.seedling(seed) if state is None else state
+    def __init__(self, family: Family, seed: int) -> None:
+        self.state = family.seedling(seed)
         self._family, self._lamps = family, family.rig.lamp_names
         self._axes = 1 + family.rig.level_axes
         self._chance = Stream.GROWTH.rng(seed)

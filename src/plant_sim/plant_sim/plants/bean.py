@@ -48,6 +48,23 @@ SUNFLOWER = BUSH_BEAN | {
     "sway_variation": (0.25, 0.7),
     "dark_sway": (1.0, 3.7),
 }
+SLOW_BEAN = BUSH_BEAN | {
+    "start_cm": (1.5, 2.5),
+    "growth_mm_h": (2.0, 2.7),
+    "quickening": (0.15, 0.35),
+    "zone_cm": (4.0, 12.0),
+    "turning_min": (60.0, 170.0),
+    "straightening_cm": (0.7, 2.0),
+    "light": (2.0, 8.0),
+    "lag_min": (6.0, 30.0),
+    "adaptation": (0.0, 0.05),
+    "sway": (0.002, 0.03),
+    "period_min": (80.0, 116.0),
+    "period_variation": (0.03, 0.06),
+    "sway_variation": (0.1, 0.3),
+    "wander": (0.005, 0.02),
+}
+"""No real plant's record: it is late and slow, bends far and hardly sways, so it overshoots."""
 
 
 def bush_beans(rig: Rig) -> Rods:
@@ -60,6 +77,10 @@ def climbing_beans(rig: Rig) -> Rods:
 
 def sunflowers(rig: Rig) -> Rods:
     return Rods(rig, Stream.SUNFLOWER, SUNFLOWER, (4.2, 4.9, 5.6))
+
+
+def slow_beans(rig: Rig) -> Rods:
+    return Rods(rig, Stream.SLOW_BEAN, SLOW_BEAN, (6.0, 9.5, 13.5), most_lean=0.5)
 
 
 class Bean(VirtualPlant):

@@ -1,8 +1,8 @@
 """A shoot as a rod in three dimensions, which bends only where it is still growing.
 
-    Dκ/Dt = (k/ℓ) (Δ⊥ − s κ),   Δ = up + ν light + tilt + nutation + wander
+    Dκ/Dt = (k/Z) (Δ⊥ − s κ),   Δ = up + ν light + tilt + nutation + wander
 
-This is the model of Porat et al. 2020, with memory. κ is the curvature vector, ℓ the growth zone's
+This is the model of Porat et al. 2020, with memory. κ is the curvature vector, Z the growth zone's
 length, and Δ⊥ the part of Δ that lies across the stem. The zone is a chain of equal segments. Stem
 that leaves it at the bottom keeps its shape.
 """
@@ -10,6 +10,7 @@ that leaves it at the bottom keeps its shape.
 import cmath
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from plant_core.random_streams import Stream
@@ -96,9 +97,14 @@ class Rods:
     """A family of rods. No draw is rejected."""
 
     def __init__(
-        self, rig: Rig, stream: Stream, ranges: Ranges, heights_cm: Sequence[float]
+        self,
+        rig: Rig,
+        stream: Stream,
+        ranges: Ranges,
+        heights_cm: Sequence[float],
+        most_lean: float = 0.2,
     ) -> None:
-        self.rig, self._lighting = rig, Lighting(rig)
+        self.rig, self._lighting, self._most_lean = rig, Lighting(rig), most_lean
         self._stream, self._ranges, self._heights_cm = stream, ranges, heights_cm
 
     def seedling(self, seed: int) -> Rod:
@@ -159,7 +165,7 @@ class Rods:
         return joints
 
     def task(self, seed: int) -> Task:
-        return zigzag(seed, self._heights_cm)
+        return zigzag(seed, self._heights_cm, self._most_lean)
 
     def _light(self, rod: Rod, shares: Sequence[Number]) -> Vector:
         """Return the stimulus. How several lamps add up is unknown, so plants differ in it."""
@@ -213,11 +219,11 @@ def _bent(rod: Rod, minutes: float) -> Rod:
     tip = base = _plus(rod.base_cm, old[1], stiffened_cm)
     tangents, bending = [_unit(*_plus(old[0], _plus(old[1], old[0], -1), 2 * slip))], []
     spin: Vector = STILL
-    for joint, (below, tangent) in enumerate(zip(old, old[1:], strict=False)):
+    for joint, (below, tangent) in enumerate(pairwise(old)):
         x, y, z = tangent
         # The cross axes are x and z, carried along the stem without twist.
         dip = (sway_x * x + sway_z * z) / (1.001 + y)
-        # Across the tangent, the tangent below it is minus the curvature. The first joint is half as long.
+        # Across this tangent, the one below is minus the curvature. The first joint is half.
         stimulus = _plus(
             (pull_x + sway_x, pull_y - dip, pull_z + sway_z),
             below,

@@ -74,7 +74,9 @@ class Vines:
         rng = Stream.VINE.rng(seed)
         traits, length_cm = Traits(**draw_traits(RANGES, rng)), rng.uniform(2, 4)
         # On record, only slow nutation is wide.
-        traits = traits._replace(sway=traits.sway * (traits.period_min / RANGES["period_min"][1]) ** 1.3)
+        traits = traits._replace(
+            sway=traits.sway * (traits.period_min / RANGES["period_min"][1]) ** 1.3
+        )
         axes = tuple(
             Axis(0.1 * tilt, (0.0,) * DELAY_LAGS, 0.0, 0.1 * tilt, *others)
             for tilt, *others in rng.standard_normal((2, 4)).tolist()
