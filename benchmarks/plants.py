@@ -10,8 +10,8 @@ Nutation is measured in the dark, as the sunflowers' was.
 import argparse
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy.ndimage import gaussian_filter1d
+from tables import each
 
 from plant_core.rig import Rig
 from plant_sim.plants.base import VirtualPlant
@@ -114,8 +114,8 @@ def table(plants):
     found = {}
     for family in FAMILIES:
         seeds = range(FIRST_SEED, FIRST_SEED + plants)
-        for each in Parallel(-1)(delayed(measures)(family, seed) for seed in seeds):
-            for name, value in each.items():
+        for plant in each(measures, [(family, seed) for seed in seeds]):
+            for name, value in plant.items():
                 found.setdefault((name, family), []).append(value)
     groups = np.random.default_rng(0).choice(found["Swing ÷ length", "bean"], (1000, 11))
     found[REAL[-1][:2]] = 100 * groups.std(axis=1, ddof=1) / groups.mean(axis=1)

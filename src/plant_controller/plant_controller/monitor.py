@@ -8,6 +8,7 @@ the trusting one, and one that gets far ahead raises the alert. That is a CUSUM 
 import copy
 import math
 from itertools import combinations
+from operator import itemgetter
 from typing import NamedTuple
 
 from plant_core.geometry import Point, Shares
@@ -19,8 +20,27 @@ from plant_model.dynamics import GROWTH
 from plant_model.estimator import MOST_REJECTED, FilterTuning
 from plant_model.prior import Prior
 
-STEADY = FilterTuning()
-DISMISSED, CONVINCING, CERTAIN = -3.0, 10.0, 20.0
+STEADY = FilterTuning(
+    gain_walk=0.12,
+    shape_walk=0.02,
+    bias_walk=0.004,
+    base_walk=0.05,
+    period_walk=0.07,
+    period_spread=0.6,
+    trait_spread=0.55,
+    steady_turns=0.5,
+    push_min=150.0,
+    drift_min=70.0,
+    jitter_min=45.0,
+    sway_learning_min=490.0,
+    push_learning_min=220.0,
+    noise_learning_min=2300.0,
+    least_push=0.03,
+    least_jitter_cm=0.038,
+    haste=0.085,
+)
+"""Slow to learn, so that a fault does not pass for the plant's nature."""
+DISMISSED, CONVINCING, CERTAIN = -1.8, 7.0, 25.0
 """Logarithms of how much better a fault explains the tips."""
 TAILS = 6.0
 """Degrees of freedom of the misses: a few wild ones prove little."""
@@ -44,7 +64,7 @@ def faults_of(rig: Rig) -> list[Fault]:
     lamps = LightField(rig).steering_lamps
     dead = "the tip is not answering the {} lamp as forecast; check that it shines"
     swapped = (
-        "the tip answers the {} lamp as if it were the {} one; check that they are not swapped"
+        "the tip is not answering the {} and {} lamps as forecast; check that they are not swapped"
     )
     return [
         *(Fault(dead.format(lamp), {lamp: None}) for lamp in lamps),
@@ -106,8 +126,19 @@ class RealityGapCheck:
         self._least_cm = max(grown, (1 - SAG_SHARE) * self._length_cm - SAG_CM)
 
     def alerts(self) -> list[str]:
-        most = max(self._evidence)
-        found = [self._faults[self._evidence.index(most)].alert] if most > CONVINCING else []
+        # A lamp that alone is lit may be dead or swapped, so the likeliest of each kind is named.
+        likeliest = {
+            None in fault.shines.values(): (evidence, fault.alert)
+            for evidence, fault in sorted(
+                zip(self._evidence, self._faults, strict=True), key=itemgetter(0)
+            )
+        }
+        dead_evidence = likeliest[True][0]
+        found = [
+            alert
+            for evidence, alert in likeliest.values()
+            if evidence > CONVINCING and evidence >= dead_evidence
+        ]
         if self._length_cm < self._least_cm:
             found.append("the tip is well below its forecast; the plant may have wilted or stalled")
         if self._since_jump_min < JUMP_SHOWN_MIN:

@@ -30,7 +30,7 @@ FULL_LEAN = 0.95
 
 # The sideways state. The traits come first, and are what a prior describes.
 GAINS, KEEPING, YOUNG_SLOPE, OLD_SLOPE, BIAS = slice(0, 5), 5, 6, 7, 8
-"""The gain on each lag and on the light that has set in the stem; how the gains change with length
+"""The gain on each lag and on the lean that has set in the stem; how the gains change with length
 below and above `YOUNG_CM`; and the shoot's own lean."""
 SIDEWAYS_TRAITS = 9
 BASE, PUSH, DRIFT, JITTER = range(9, 13)
@@ -41,7 +41,7 @@ SIDEWAYS = 22
 
 # The upward state.
 GROWTH, GROWTH_SLOPE, DROOP, DROOP_SLOPE = range(4)
-"""Growth is in mm/h. Droop is how far leaning lowers the tip, over that of a straight stem."""
+"""Growth is in mm/h. Droop is how much lower a bent stem holds its tip than a straight one."""
 UPWARD_TRAITS = 4
 LENGTH, HEIGHT_ERROR, BOBBING, BOBBING_AHEAD = range(4, 8)
 """Nutation out of the plane makes the tip bob, in step with its sway."""
@@ -52,7 +52,7 @@ class Shoot(NamedTuple):
     lags: tuple[Number, ...]
     """The pull of the light, from -1 to 1, after each of `LAGS_MIN`."""
     set_cm: Number
-    """Each centimetre of stem that has stiffened, times the pull under which it did."""
+    """Each centimetre of stem that has stiffened, times the lean that light then gave."""
     sideways: tuple[Number, ...]
     upward: tuple[Number, ...]
 
@@ -82,6 +82,11 @@ class Posture(NamedTuple):
     cosine: Number
     growth_cm_min: Number
 
+    @property
+    def bend(self) -> Number:
+        """The part of the lean that curves the stem."""
+        return self.cosine * (self.sine - self.set_lean * self.cosine)
+
 
 def posture_of(shoot: Shoot) -> Posture:
     lags, set_cm, sideways, upward = shoot
@@ -107,7 +112,8 @@ def gain_factor(sideways: Sequence[Number] | Floats, maturity: Number) -> Number
 def tip(shoot: Shoot, posture: Posture) -> tuple[Number, Number]:
     """Return the x and y that a camera would see: the measurement model."""
     *_, sideways, upward = shoot
-    droop = (1 - posture.cosine) * (upward[DROOP] + upward[DROOP_SLOPE] * posture.maturity)
+    shortening = (upward[DROOP] + upward[DROOP_SLOPE] * posture.maturity) * posture.bend**2
+    droop = 1 - posture.cosine + shortening
     bobbing = upward[BOBBING] * sum(sideways[SWAY])
     bobbing += upward[BOBBING_AHEAD] * sum(sideways[SWAY_AHEAD])
     return (
@@ -179,7 +185,7 @@ def advance(
     sideways[JITTER] = sideways[JITTER] * fading(persistence.jitter_min, minutes)
     upward[LENGTH] = upward[LENGTH] + grown_cm
     upward[HEIGHT_ERROR] = upward[HEIGHT_ERROR] * fading(persistence.height_min, minutes)
-    set_cm = shoot.set_cm + stiffening(posture.length_cm) * grown_cm * shoot.lags[-1]
+    set_cm = shoot.set_cm + stiffening(posture.length_cm) * grown_cm * posture.response
     return Shoot(felt(shoot.lags, pull, minutes), set_cm, tuple(sideways), tuple(upward))
 
 

@@ -171,10 +171,14 @@ class Estimator:
         return Belief(after, sideways, upward, belief.variances, belief.rejected)
 
     def coast(self, belief: Belief, pull: float | None, minutes: float) -> Belief:
-        """Like `predict`, for any length of time. Unknown light is taken to have been even."""
+        """Like `predict`, for any length of time. Unknown light is taken to have been even.
+
+        That adds doubt only for a plant that has been pulled before.
+        """
+        is_known = pull is not None or not any(belief.shoot.lags)
         count, piece = dynamics.pieces(minutes)
         for _ in range(count * (piece > 0)):
-            belief = self.predict(belief, pull or 0.0, piece, pull is not None)
+            belief = self.predict(belief, pull or 0.0, piece, is_known)
         return belief
 
     def process_noises(
@@ -263,7 +267,7 @@ class Estimator:
         x[YOUNG_SLOPE], x[OLD_SLOPE] = -by_factor * ramp(-maturity), by_factor * ramp(maturity)
         x[BIAS], x[DRIFT], x[SWAY], x[BASE], x[JITTER] = by_lean, by_lean, [by_lean] * 3, 1.0, 1.0
         y: list[Number] = [0.0] * UPWARD
-        y[DROOP] = length * (posture.cosine - 1)
+        y[DROOP] = -length * posture.bend**2
         y[DROOP_SLOPE] = y[DROOP] * maturity
         y[LENGTH], y[HEIGHT_ERROR] = posture.cosine, 1.0
         y[BOBBING] = length * sum(shoot.sideways[SWAY])

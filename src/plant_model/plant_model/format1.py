@@ -10,7 +10,7 @@ from pydantic import Field
 
 from plant_core.geometry import Floats
 from plant_core.tasks import Frozen
-from plant_model.dynamics import GAINS, KEEPING, OLD_SLOPE, PERIODS_MIN, YOUNG_CM, maturity_at
+from plant_model.dynamics import KEEPING, OLD_SLOPE, PERIODS_MIN, YOUNG_CM, maturity_at
 from plant_model.model_file import Arrays
 from plant_model.paper.tip_tables import TipTables
 from plant_model.prior import Coverage, Gaussian, Habit, Prior, usual_spreads
@@ -63,9 +63,9 @@ class MemoryModel(Frozen):
         response = (1 - RATES * lag) / (1 + RATES * lag) ** 3
         response /= 1 + RATES * slowness * (1 + RATES * typical.inertia * typical.lag_min)
         sideways = np.r_[lean * gains_for(response), 0, young / lean, old / lean, lean * self.bias]
-        sideways[KEEPING] = sideways[GAINS].sum() * np.clip(-2 * sideways[OLD_SLOPE], 0, 1.3)
+        sideways[KEEPING] = np.clip(-4 * sideways[OLD_SLOPE], 0, 1.5)
         growth = _line(np.column_stack([hinges[0], maturity]), 600 * np.array(self.growth_cm_min))
-        upward = np.r_[growth, typical.arc, 0]
+        upward = np.r_[growth, (typical.arc - 1) / 2, 0]
         spreads = (spread * (1 + 2 / self.plants) for spread in usual_spreads(sideways, upward))
         across, up = map(Gaussian.of, (sideways, upward), spreads)
         return Prior(

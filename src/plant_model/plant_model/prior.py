@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from plant_core.geometry import Floats, Point
 from plant_core.tasks import Frozen
 from plant_model.arithmetic import Number
-from plant_model.dynamics import GAINS, GROWTH, KEEPING, SIDEWAYS_TRAITS, UPWARD_TRAITS
+from plant_model.dynamics import GAINS, GROWTH, SIDEWAYS_TRAITS, UPWARD_TRAITS
 from plant_model.response import plausible_shapes
 
 DEPTHS = np.linspace(0.0, 1.6, 9)
@@ -18,7 +18,7 @@ MOST_PLANTS = 200
 """A prior keeps the habits of no more."""
 USUAL_LEAN, LEAN_SPREAD = 0.45, 0.5
 """The lean that full light gives, and the share by which kinds of plant differ in it."""
-PLANT_SPREAD = 0.3
+PLANT_SPREAD = 0.27
 """The share by which plants of one kind do."""
 
 Bounded = Annotated[float, Field(ge=-1e3, le=1e3)]
@@ -144,14 +144,14 @@ def built_in_prior() -> Prior:
     shapes = USUAL_LEAN * plausible_shapes()
     gains = shapes.mean(axis=0)
     # Kinds differ in how far they bend, and in whether the stem stiffens and keeps its lean.
-    stronger, stiffer = np.r_[gains, 0.3, 0, 0, 0], np.r_[0 * gains, 0.25, 0, -0.3, 0]
-    sideways = np.diag([1e-5] * 5 + [0.15**2, 0.3**2, 0.2**2, 0.15**2])
+    stronger, stiffer = np.r_[gains, 0, 0, 0, 0], np.r_[0 * gains, 0.5, 0, -0.3, 0]
+    sideways = np.diag([1e-5] * 5 + [0.3**2, 0.3**2, 0.2**2, 0.15**2])
     sideways += LEAN_SPREAD**2 * np.outer(stronger, stronger) + np.outer(stiffer, stiffer)
     sideways[GAINS, GAINS] += np.cov(shapes.T)
     sways = (0.03, 0.01, 0.01), (0.01, 0.04, 0.01), (0.01, 0.01, 0.09)
     return Prior(
-        sideways=Gaussian.of(np.r_[gains, 0.3, 0.15, -0.25, 0], sideways),
-        upward=Gaussian.of(np.array([1.6, 0, 1.15, 0]), np.diag([1.0, 0.5, 0.2, 0.2]) ** 2),
+        sideways=Gaussian.of(np.r_[gains, 1.2, 0.15, -0.25, 0], sideways),
+        upward=Gaussian.of(np.array([1.6, 0, 0.1, 0]), np.diag([1.0, 0.5, 0.15, 0.15]) ** 2),
         habits=tuple(
             Habit(start_cm=3.0, periods=(0, 0, 0), noises=(*sway, 0.04, 0.06, 0.08, 0.05))
             for sway in sways
@@ -161,9 +161,9 @@ def built_in_prior() -> Prior:
 
 def usual_spreads(sideways: Floats, upward: Floats) -> tuple[Floats, Floats]:
     """Return how far plants of a kind with these mean traits differ, before any is seen."""
-    lean, stronger = sideways[GAINS].sum(), np.r_[sideways[: KEEPING + 1], 0, 0, 0]
-    across = np.diag([1e-5] * 5 + [(0.3 * lean) ** 2 + 1e-4, 0.15**2, 0.15**2, 0.11**2])
+    lean, stronger = sideways[GAINS].sum(), np.r_[sideways[GAINS], 0, 0, 0, 0]
+    across = np.diag([1e-5] * 5 + [0.2**2, 0.12**2, 0.12**2, 0.1**2])
     across += PLANT_SPREAD**2 * np.outer(stronger, stronger)
-    across[GAINS, GAINS] += (0.5 * lean) ** 2 * np.cov(plausible_shapes().T)
+    across[GAINS, GAINS] += (0.4 * lean) ** 2 * np.cov(plausible_shapes().T)
     growth = abs(upward[GROWTH]) + 0.3
-    return across, np.diag([0.15 * growth, 0.1 * growth, 0.1, 0.1]) ** 2
+    return across, np.diag([0.12 * growth, 0.06 * growth, 0.06, 0.06]) ** 2

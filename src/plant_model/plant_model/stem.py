@@ -11,7 +11,7 @@ import numpy as np
 from plant_core.geometry import Floats
 from plant_model import dynamics
 from plant_model.arithmetic import Number
-from plant_model.dynamics import BASE, GAINS, KEEPING, Shoot
+from plant_model.dynamics import BASE, KEEPING, Shoot
 from plant_model.prior import DEPTHS, Prior
 
 USUAL_BENDING = np.clip(1 - DEPTHS, 0, 1) ** 1.5
@@ -38,13 +38,12 @@ class Arc(NamedTuple):
         posture, sideways = dynamics.posture_of(shoot), shoot.sideways
         length, set_lean = posture.length_cm, posture.set_lean
         shortening = dynamics.gain_factor(sideways, np.maximum(posture.maturity, 0))
-        kept = sideways[KEEPING] / np.maximum(sum(sideways[GAINS]), 0.05)
         return cls(
             length,
             *dynamics.tip(shoot, posture),
             sideways[BASE] + length * set_lean / (1 + set_lean * set_lean) ** 0.5,
             length * np.minimum(shortening, 1),
-            dynamics.stiffening(length) * np.minimum(np.maximum(kept, 0), MOST_KEPT),
+            dynamics.stiffening(length) * np.minimum(np.maximum(sideways[KEEPING], 0), MOST_KEPT),
         )
 
 

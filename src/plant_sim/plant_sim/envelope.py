@@ -20,7 +20,8 @@ from plant_model.arithmetic import Number
 from plant_sim.batch.rollout import Cohort, Rollouts
 from plant_sim.plants.base import Family, Plant
 
-PULLS = np.linspace(-1, 1, 5)
+PULLS = np.linspace(-1, 1, 15)
+STEPPED_PULLS = np.linspace(-1, 1, 5)
 STRIDE_MIN = 15.0
 OUT_OF_REACH = np.array([[0.0, FARTHEST_CM]])
 
@@ -38,15 +39,15 @@ class SteadyLaw(ControlLaw):
 
 def compiled_fan(family: Family, cohort: Cohort) -> NDArray[Any]:
     """Return the twins' tips as (steps, 2, lights, plants)."""
-    rollouts = Rollouts(family, SteadyLaw(0.0), 1, noise_cm=0.0)
+    rollouts = Rollouts(family, SteadyLaw(0.0), 1)
     return rollouts.run(cohort, OUT_OF_REACH, SteadyLaw(PULLS[:, None]), keeps_tips=True).tips_cm
 
 
 def stepped_fan(make_plant: Callable[[int], Plant], seed: int, rig: Rig) -> Floats:
-    """Like `compiled_fan`, for one plant of any kind."""
+    """Like `compiled_fan`, for one plant of any kind, and with fewer twins."""
     light, minutes = LightField(rig), rig.step_min * max(round(STRIDE_MIN / rig.step_min), 1)
-    tips = np.empty((round(rig.duration_h * 60 / minutes) + 1, 2, len(PULLS), 1))
-    for number, pull in enumerate(PULLS.tolist()):
+    tips = np.empty((round(rig.duration_h * 60 / minutes) + 1, 2, len(STEPPED_PULLS), 1))
+    for number, pull in enumerate(STEPPED_PULLS.tolist()):
         plant, lit = make_plant(seed), light.shares_for([pull])
         for tip in tips[:, :, number, 0]:
             tip[:] = plant.tip_cm[:2]

@@ -1,6 +1,6 @@
 """`growbox/Steer-v0` for many plants at once, in a compiled kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
@@ -25,6 +25,8 @@ from plant_sim.batch.state import flatten, stacked, unflatten
 from plant_sim.gym_env import SteerEnv, reward_for
 
 Array = NDArray[Any]
+SPARE_PLANTS = 64
+"""Replacements for plants that end are drawn so many at a time."""
 DRAWN_STEPS = 96
 """Each plant's random numbers are drawn for so many steps at a time."""
 
@@ -39,8 +41,8 @@ def make_vector(num_envs: int, **options: Any) -> VectorEnv[Any, Any, Any]:
 
 
 class Lane(NamedTuple):
-    box: Box
     course: Course
+    box: Box
     tip: Pair
     target: Pair
     """The last that there were."""
@@ -53,10 +55,16 @@ class Lane(NamedTuple):
         target_x, target_y = (
             where(course.goes_on, *pair) for pair in zip(course.target, self.target, strict=True)
         )
-        return Lane(plants.box, course, (x, y), (target_x, target_y), self.frame + 1)
+        return Lane(course, plants.box, (x, y), (target_x, target_y), self.frame + 1)
 
     def observation(self, step_min: float) -> list[Number]:
         return [*self.tip, *self.target, self.box.served, self.frame * (step_min / 60)]
+
+
+class Seedling(NamedTuple):
+    chance: Chance
+    state: Array
+    observation: Array
 
 
 class SteerVectorEnv(VectorEnv[Array, Array, Array]):
@@ -88,6 +96,7 @@ class SteerVectorEnv(VectorEnv[Array, Array, Array]):
         self._state = np.ones((fields, 1, lanes), np.float32)
         self._inputs = np.zeros((1, 1 + draws, lanes), np.float32)
         self._draws, self._row = np.zeros((num_envs, DRAWN_STEPS, draws), np.float32), DRAWN_STEPS
+        self._spares: list[Seedling] = []
         self._chances: dict[int, Chance] = {}
         self._has_ended = np.zeros(num_envs, bool)
 
@@ -104,7 +113,8 @@ class SteerVectorEnv(VectorEnv[Array, Array, Array]):
             raise ValueError(f"there are {len(seeds)} seeds for {self.num_envs} plants")
         super().reset(seed=seeds[0])
         self._row, self._has_ended[:] = DRAWN_STEPS, False
-        return self._sow(np.arange(self.num_envs), seeds), {}
+        self._spares.clear()
+        return self._sow(range(self.num_envs), self._seedlings(seeds)), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         if not np.isfinite(actions).all():
@@ -124,7 +134,10 @@ class SteerVectorEnv(VectorEnv[Array, Array, Array]):
         terminated = (goes_on == 0) & ~self._has_ended
         truncated = (frames >= self._rig.steps - 1) & ~terminated & ~self._has_ended
         if len(ended := np.flatnonzero(self._has_ended)):
-            observations[ended], rewards[ended] = self._sow(ended, [None] * len(ended)), 0.0
+            observations[ended], rewards[ended] = (
+                self._sow(ended.tolist(), iter(self._spare, None)),
+                0.0,
+            )
         self._has_ended = terminated | truncated
         return (
             observations,
@@ -134,27 +147,33 @@ class SteerVectorEnv(VectorEnv[Array, Array, Array]):
             self._scores() if self._has_ended.any() else {},
         )
 
-    def _sow(self, lanes: Array, seeds: Sequence[int | None]) -> Array:
+    def _sow(self, lanes: Iterable[int], seedlings: Iterable[Seedling]) -> Array:
         """Put new plants in some lanes, and return their first observations."""
+        observations = []
+        for lane, (chance, state, observation) in zip(lanes, seedlings, strict=False):
+            self._chances[lane], self._state[:, 0, lane] = chance, state
+            chance.fill(self._draws[lane, self._row :])
+            observations.append(observation)
+        return np.array(observations)
+
+    def _spare(self) -> Seedling:
+        self._spares = self._spares or self._seedlings([None] * SPARE_PLANTS)
+        return self._spares.pop()
+
+    def _seedlings(self, seeds: Sequence[int | None]) -> list[Seedling]:
         drawn = [int(self.np_random.integers(2**63)) if seed is None else seed for seed in seeds]
-        for lane, seed in zip(lanes.tolist(), drawn, strict=True):
-            self._chances[lane] = Chance(seed)
-            self._chances[lane].fill(self._draws[lane, self._row :])
         first = self._first(stacked([self._family.seedling(seed) for seed in drawn]))
-        fields = np.empty((len(self._state), len(lanes)), np.float32)
-        for row, field in zip(fields, flatten(self._like, first), strict=True):
-            row[:] = field
-        self._state[:, 0, lanes] = fields
-        return np.stack(
-            np.broadcast_arrays(*first.observation(self._rig.step_min)), axis=1, dtype=np.float32
+        states, observations = (
+            np.stack(np.broadcast_arrays(*numbers), axis=1, dtype=np.float32)
+            for numbers in (flatten(self._like, first), first.observation(self._rig.step_min))
         )
+        return list(map(Seedling, map(Chance, drawn), states, observations))
 
     def _scores(self) -> dict[str, Array]:
         lanes = np.flatnonzero(self._has_ended)
+        course = unflatten(self._like.course, iter(self._state[:, 0, lanes]))
         info = {}
-        for name, values in (
-            unflatten(self._like, iter(self._state[:, 0, lanes])).course.scores().items()
-        ):
+        for name, values in course.scores().items():
             info[name], info[f"_{name}"] = (
                 np.zeros(self.num_envs, values.dtype),
                 np.zeros(self.num_envs, bool),
@@ -166,7 +185,7 @@ class SteerVectorEnv(VectorEnv[Array, Array, Array]):
         plants = LanePlants(self._family, self._single.noise_cm, Box(plant))
         tip = plants.observe().tip
         course = Course.of(targets_of([self._single.task])[0], tip[0])
-        return Lane(plants.box, course, tip, (0.0, 0.0), -1.0).after_photo(plants)
+        return Lane(course, plants.box, tip, (0.0, 0.0), -1.0).after_photo(plants)
 
     def _step(
         self, state: list[Number], inputs: list[Number]

@@ -33,6 +33,7 @@ log = logging.getLogger("growbox")
 _told: list[str] = []
 
 LIKELY = 0.9
+EVEN_CHANCE = 0.5
 HOPELESS = 0.2
 PAST_DATA = 1.4
 """How much wider and higher than the tracks the map is."""
@@ -55,7 +56,7 @@ class Effort:
 
 
 COMPILED, STEPPED = Effort(384, 32, 25, 10), Effort(48, 8, 13, 4)
-PLANTS_AMONG_OBSTACLES = 48
+PLANTS_AMONG_OBSTACLES = 32
 NEAREST_CELLS = 300
 """Candidates for a better point are spread over so many."""
 
@@ -176,6 +177,8 @@ class Planner:
     def nearest_reachable(self, task: Task, index: int, reach: ReachMap) -> Outlook | None:
         """Return the nearest likely point to put in a target's place, or else the likeliest."""
         effort, wanted = self._effort(ANY_TARGET), task.targets[index]
+        if task.obstacles and reach.at(wanted.point_cm) > EVEN_CHANCE:
+            return None  # The point is within reach, and it is the way there that is hard.
         points = _grid(reach.x_cm, reach.y_cm)[reach.chances.ravel() > LIKELY * reach.chances.max()]
         before = [target.point_cm for target in task.targets[:index]][-NEIGHBOURS:]
         points = points[points[:, 1] > (before[-1][1] if before else 0)]
@@ -189,8 +192,6 @@ class Planner:
         trials = [Task.through(*before, as_point(point)) for point in points]
         chances = self._last_chances(trials, effort.plants_a_cell)
         best = points[np.minimum(chances, LIKELY + LUCK).argmax()]
-        if math.dist(best, wanted.point_cm) < reach.x_cm[1] - reach.x_cm[0] and task.obstacles:
-            return None  # The point is within reach, and it is the way there that is hard.
         moved = Target(point_cm=as_point(best.round(2)), name=wanted.name)
         return self.outlook(task.model_copy(update={"targets": (*task.targets[:index], moved)}))[-1]
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from plant_sim.reachability import Outlook
 
 MOST_SUGGESTIONS = 6
+WORTH_MOVING = 0.05
 FEW_PLANTS = 3
 
 
@@ -86,7 +87,7 @@ def plan(
         better: dict[int, Outlook] = {}
         for index in [i for i, o in enumerate(outlooks) if o.chance < LIKELY][:MOST_SUGGESTIONS]:
             nearest = planner.nearest_reachable(task, index, reach)
-            if nearest and nearest.chance > max(outlooks[index].chance, HOPELESS):
+            if nearest and nearest.chance > max(outlooks[index].chance + WORTH_MOVING, HOPELESS):
                 better[index] = nearest
             show(index + 1)
     suggested = [outlook.target.point_cm for outlook in better.values()]

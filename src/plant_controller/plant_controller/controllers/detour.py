@@ -19,7 +19,7 @@ from plant_model.obstacles import Discs
 from plant_model.prior import Prior
 from plant_model.stem import Arc, Stem
 
-ROUTES, STRIDES = 40, 16
+ROUTES, STRIDES = 32, 12
 MOST_OBSTACLES = 24
 """Routes heed those nearest the way to the first goal."""
 SEEN_STEM_WEIGHT = 0.8
@@ -144,7 +144,7 @@ def _stride(shoot: Shoot, aim: Floats, grown_cm: Floats, uptake: Floats) -> Shoo
     """Grow, while the tip goes as near the aim as light can take it. One lag stands for all."""
     (_, felt), set_cm, sideways, upward = shoot
     length = upward[LENGTH] + grown_cm
-    set_cm = set_cm + dynamics.stiffening(length) * grown_cm * felt
+    set_cm = set_cm + dynamics.stiffening(length) * grown_cm * sideways[GAINS][0] * felt
     reach = sideways[GAINS][0] * dynamics.gain_factor(sideways, dynamics.maturity_at(length))
     lean = dynamics.lean_for(aim - sideways[BASE], length) - sideways[BIAS] - sideways[DRIFT]
     wanted = (lean - sideways[KEEPING] * set_cm / length) / np.maximum(reach, 0.01)

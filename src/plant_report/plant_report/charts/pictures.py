@@ -46,10 +46,8 @@ def save_reach_map(
             [(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]
         )
         beyond = np.vstack([frame, coverage.outline_cm(), frame[:1]])
-        marks.append(Area(beyond, PALE_GREY, 0.72, "beyond the tracks: a guess"))
-        marks.append(
-            Line(coverage.outline_cm(), INK, 1.0, dashed=True, legend="where the data ends")
-        )
+        marks.append(Area(beyond, PALE_GREY, 0.72))
+        marks.append(Line(coverage.outline_cm(), INK, 1.0, dashed=True, legend="end of the data"))
     marks += [*scene.shape_marks(task), *scene.target_marks(TargetSequence(task.targets).attempts)]
     if suggested:
         marks.append(Dots(np.array(suggested), VERMILLION, 8, "suggested instead"))
@@ -58,7 +56,13 @@ def save_reach_map(
     (left, bottom), (right, top) = every.min(axis=0).tolist(), every.max(axis=0).tolist()
     chart = scene.plane("Reach", (left, right, bottom, top), marks)
     scale = ColourScale(Axis("chance of reaching the point (%)", 0, 100), PALE_TO_GREEN)
-    publication.save(replace(chart, scale=scale, note="Predicted by the model"), out, width_in=4.8)
+    publication.save(
+        replace(
+            chart, scale=scale, note="Predicted by the model" + "; grey is a guess" * bool(coverage)
+        ),
+        out,
+        width_in=4.8,
+    )
 
 
 def figures_of(report: Report) -> Iterator[tuple[str, Chart, float]]:

@@ -1,16 +1,21 @@
 """Compiling a step function to machine code that runs many plants at once."""
 
 import ctypes
+import hashlib
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from llvmlite import binding as llvm
 from numpy.typing import NDArray
 
+from plant_core.io.files import write_whole
 from plant_sim.batch.tracing import LANES, MASK, VECTOR, Traced, name_of
 
 Singles = NDArray[np.float32]
@@ -18,6 +23,8 @@ Step = Callable[[list[Any], list[Any]], tuple[Sequence[Any], Sequence[Any], Any]
 """From the state and a step's inputs to the next state, the outputs, and whether to go on."""
 LEAST_THREADED_WORK = 20_000
 """In plant steps."""
+CACHE = Path(__file__).with_name("__pycache__")
+"""Machine code is kept where Python and Numba keep theirs, if that can be written to."""
 
 
 class Kernel:
@@ -42,7 +49,7 @@ class Kernel:
         shape = steps if keeps_outputs else 1, self._outputs, *state.shape[1:]
         outputs = np.full(shape, np.nan, np.float32)
         arrays = state.ctypes.data, inputs.ctypes.data, outputs.ctypes.data
-        threads = min(os.cpu_count() or 1, lanes // LANES, 1 + steps * lanes // LEAST_THREADED_WORK)
+        threads = min(_cores(), lanes // LANES, 1 + steps * lanes // LEAST_THREADED_WORK)
 
         def run_share(thread: int) -> None:
             self._run(*arrays, thread * LANES, threads * LANES, lanes, plants, steps, keeps_outputs)
@@ -55,6 +62,11 @@ class Kernel:
         return outputs
 
 
+@cache
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def whole_lanes(plants: int) -> int:
     return -(-plants // LANES) * LANES
 
@@ -63,10 +75,19 @@ def whole_lanes(plants: int) -> int:
 def _compiled(program: str) -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-        llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), opt=2, jit=True
-    )
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(program), machine)
+    processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    machine = target.create_target_machine(*processor, opt=2, jit=True)
+    key = repr((program, llvm.llvm_version_info, machine.triple, processor))
+    file = CACHE / f"{hashlib.sha256(key.encode()).hexdigest()}.o"
+    if file.exists():
+        code = file.read_bytes()
+    else:
+        code = machine.emit_object(llvm.parse_assembly(program))
+        with suppress(OSError):
+            write_whole(file, code)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     return engine
 

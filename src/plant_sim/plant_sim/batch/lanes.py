@@ -146,5 +146,5 @@ def targets_of(tasks: Sequence[Task], count: int | None = None) -> Floats:
     """Return the targets as (tasks, targets, 2), with NaN after a short list."""
     points = np.full((len(tasks), count or max(len(task.targets) for task in tasks), 2), np.nan)
     for its, task in zip(points, tasks, strict=True):
-        its[: len(task.targets)] = [target.point_cm for target in task.targets]
+        its[: len(task.targets)] = np.reshape([target.point_cm for target in task.targets], (-1, 2))
     return points

@@ -15,13 +15,13 @@ from plant_model.arithmetic import Number
 def flatten(like: Any, state: Any) -> list[Number]:
     if isinstance(like, tuple):
         return [number for pair in zip(like, state, strict=True) for number in flatten(*pair)]
-    return list(state[np.triu_indices(len(like))]) if np.ndim(like) == 2 else [state]
+    return list(state[np.triu_indices(len(like))]) if _is_matrix(like) else [state]
 
 
 def unflatten(like: Any, numbers: Iterator[Number]) -> Any:
     if isinstance(like, tuple):
         return getattr(like, "_make", tuple)([unflatten(part, numbers) for part in like])
-    if np.ndim(like) < 2:
+    if not _is_matrix(like):
         return next(numbers)
     matrix = np.empty(like.shape, object)
     for row, column in zip(*np.triu_indices(len(like)), strict=True):
@@ -35,3 +35,7 @@ def stacked(states: Sequence[Any]) -> Any:
     if not isinstance(first, tuple):
         return np.array(states, float)
     return getattr(first, "_make", tuple)([stacked(parts) for parts in zip(*states, strict=True)])
+
+
+def _is_matrix(like: Any) -> bool:
+    return getattr(like, "ndim", 0) == 2

@@ -16,6 +16,7 @@ from plant_model import dynamics
 from plant_model.arithmetic import Number
 from plant_model.dynamics import (
     DRIFT,
+    GAINS,
     HEIGHT_ERROR,
     JITTER,
     LAGS_MIN,
@@ -37,8 +38,9 @@ from plant_sim.plants.base import Vector, VirtualPlant
 
 HABIT_SPREAD, PERIOD_SPREAD, START_SPREAD = 0.3, 0.08, 0.1
 """How far a new plant's noises, periods and length lie from a fitted one's, in logarithms."""
-SURE_PLANTS = 5
+SURE_PLANTS = 10
 """Student's degrees of freedom before any plant is fitted: the spread itself is uncertain."""
+LEAST_SKEWED_LEAN = 0.05
 LEVELS_CM = np.geomspace(1, 41, 40) - 1
 
 
@@ -58,6 +60,8 @@ class FittedPlants:
             if belief
             else (prior.sideways.matrix, prior.upward.matrix)
         )
+        traits = belief.shoot.sideways if belief else prior.sideways.mean
+        self._gains = np.array(traits[GAINS]), covariances[0][GAINS, GAINS]
         self._roots = [
             axes * variances.clip(0) ** 0.5 for variances, axes in map(np.linalg.eigh, covariances)
         ]
@@ -86,12 +90,24 @@ class FittedPlants:
             sideways[PERIODS] = rng.normal(habit.periods, PERIOD_SPREAD)
             upward = np.r_[prior.upward.mean + scale * up, 0, 0, 0, 0]
             upward[LENGTH] = habit.start_cm * rng.lognormal(0, START_SPREAD)
+        sideways[GAINS] += self._skew(sideways[GAINS].sum())
         # These are the detector's, which the simulation adds.
         sideways[JITTER] = upward[HEIGHT_ERROR] = 0.0
         return Drawn(
             shoot._replace(sideways=tuple(sideways.tolist()), upward=tuple(upward.tolist())),
             variances,
         )
+
+    def _skew(self, lean: float) -> Floats:
+        """Return what makes the reach log-normal, since plants differ in it by factors."""
+        gains, covariance = self._gains
+        usual = gains.sum()
+        if usual < LEAST_SKEWED_LEAN:
+            return np.zeros(len(gains))
+        spread = math.sqrt(math.log1p(covariance.sum() / usual**2))
+        deviations = (lean - usual) / math.sqrt(covariance.sum())
+        wanted = usual * math.exp(spread * (min(deviations, 4) - spread / 2))
+        return np.asarray(covariance.sum(axis=0) / covariance.sum() * (wanted - lean))
 
     def grown(
         self, plant: Drawn, shares: Sequence[Number], minutes: float, chances: Sequence[Number]
