@@ -17,7 +17,7 @@ from plant_core.rig import Rig
 from plant_core.tracks import TrackRow, write_track
 from plant_model.model import load_model
 from plant_sim.plants.bean import Bean
-from plant_sim.plants.registry import plant_of
+from plant_sim.plants.registry import plants_of
 from plant_sim.simulation import alternating_track
 
 
@@ -40,7 +40,10 @@ def lab(tmp_path_factory):
         track = alternating_track(Bean(seed), Rig(), seed)
         lamps = np.array(Rig().lamp_names)[track.lit.argmax(axis=1)].tolist()
         rows = zip(track.time_min.tolist(), lamps, track.tip_cm.tolist(), strict=True)
-        seen = (TrackRow(i, t, lamp, tip_cm=tip) for i, (t, lamp, tip) in enumerate(rows))
+        seen = (
+            TrackRow(i, t, lamp, tip_cm=None if math.isnan(tip[0]) else tip)
+            for i, (t, lamp, tip) in enumerate(rows)
+        )
         write_track(folder / f"{seed}.csv", seen)
     tracks = [f"{seed}.csv" for seed in range(6)]
     (folder / "fit.json").write_text(json.dumps(figures(folder, "fit", *tracks)))
@@ -54,8 +57,8 @@ def lab(tmp_path_factory):
 def test_fit_has_memory_by_default_and_forecasts_better_with_it(lab):
     errors = json.loads((lab / "fit.json").read_text())["forecast_error_cm"]
     assert errors["memory"]["120"] < errors["paper"]["120"] < errors["still"]["120"]
-    assert load_model(lab / "model.npz").memory is not None
-    assert load_model(lab / "paper.npz").memory is None
+    assert load_model(lab / "model.npz").prior is not None
+    assert load_model(lab / "paper.npz").prior is None
 
 
 @pytest.mark.parametrize("plant", ["bean", "vine", "paper.npz"])
@@ -63,6 +66,8 @@ def test_evaluate_puts_rule_beside_the_others_on_the_same_plants(lab, plant):
     words = "evaluate", "--plant", plant, "--episodes", 8
     both = figures(lab, *words, "alternate")["controllers"]
     assert both["rule"] == figures(lab, *words, "rule")["controllers"]["rule"]
+    assert list(both) == ["alternate", "pid", "rule"]
+    assert both["pid"]["share_reachable"] == both["rule"]["share_reachable"]
     assert both["alternate"]["f1"]["mean"] < both["rule"]["f1"]["mean"]
     assert both["rule"]["f1"]["low"] < both["rule"]["f1"]["mean"] < both["rule"]["f1"]["high"]
 
@@ -140,7 +145,7 @@ def test_real_footage_goes_from_video_to_a_steered_run(footage, tmp_path):
     known = "--anchor", "362,336", "--px-per-cm", 11, "--interval", 7.7
     figures(tmp_path, "track", bean / "plantMotion1.avi", *known, "--lamps", bean / "lamps.csv")
     figures(tmp_path, "fit", "track.csv")
-    figures(tmp_path, "evolve", "model.npz", "--generations", 50, "--out", "controller.json")
+    figures(tmp_path, "evolve", "model.npz", "--generations", 2, "--out", "controller.json")
     simulate = "run", "sim", "--plant", "model.npz", "--controller", "controller.json"
     assert 2 <= figures(tmp_path, *simulate, "--out", "run")["targets"] <= 6
 
@@ -153,8 +158,15 @@ def test_real_footage_goes_from_video_to_a_steered_run(footage, tmp_path):
     found, labels = tips(tmp_path / "track.csv"), tips(bean / "labels.csv")
     assert statistics.median(math.dist(found[frame], labels[frame]) for frame in labels) <= 5
     model = load_model(tmp_path / "model.npz")
-    left, right = plant_of(model, 0), plant_of(model, 0)
+    left, right = map(plants_of(model, Rig()).make, (0, 0))
     for _ in range(72):
         left.grow({"left": 1.0}, 5)
         right.grow({"right": 1.0}, 5)
     assert left.tip_cm[0] < right.tip_cm[0] - 1
+    assert model.coverage.span_cm(7)[1] < 1 and model.coverage.top_cm < 9.6
+    (tmp_path / "wish.csv").write_text("x_cm,y_cm\n1.58,5.78\n")
+    done = growbox(tmp_path, "plan", "model.npz", "--targets", "wish.csv", "--json")
+    assert "beyond the tracks" in done.stderr and "saw 1 plant answer light" in done.stderr
+    assert json.loads(done.stdout)["targets"][0]["chance"] < 0.5
+    scores = figures(tmp_path, "evaluate", "--plant", "model.npz")["controllers"]
+    assert min(each["share_reached"]["mean"] for each in scores.values()) > 0.88

@@ -1,182 +1,182 @@
+import copy
+import math
+
 import numpy as np
 import pytest
-from plant_model.memory import TRAITS, MemoryModel, Noise
+from hypothesis import given
+from hypothesis import strategies as st
 
-from plant_model import dynamics
-from plant_model.estimator import MOST_REJECTED, SIDEWAYS, UPWARD, Estimator, NoiseScales
-from plant_sim.plants.fitted import MemoryPlant
-
-STEP_MIN = 5.0
-TYPICAL = dict.fromkeys(TRAITS, 1.0) | {
-    "lag_min": 25.0,
-    "period_min": 80.0,
-    "size": 3.0,
-    "stiffness": 0.09,
-    "inertia": 0.15,
-}
-MODEL = MemoryModel(
-    sides=("left", "right"),
-    plants=6,
-    knots_cm=(2, 12),
-    reach_cm=(1.2, 8),
-    response_rate_per_min=(0.003, 0.004),
-    nutation_cm=(0.05, 0.15),
-    growth_cm_min=(0.003, 0.003),
-    typical=TYPICAL,
-    spread=np.diag([0.1**2 if t in ("arc", "size") else 0.2**2 for t in TRAITS]).tolist(),
-    bias=0,
-    noise=Noise(tip_cm=0.05, jitter=0.0017, drift=0.05, height=0.016, bias=0.1, coherence_min=1000),
-    bending=(),
+from plant_core.rig import Rig
+from plant_core.tracks import Track
+from plant_model import Forecaster, dynamics
+from plant_model.arithmetic import exp, fading, turn
+from plant_model.dynamics import (
+    BASE,
+    LAGS_MIN,
+    LENGTH,
+    PERIODS,
+    SIDEWAYS,
+    UPWARD,
+    Shoot,
 )
-NEUTRAL = NoiseScales._make([1.0] * len(NoiseScales._fields))
-ESTIMATOR = Estimator(MODEL, STEP_MIN, NEUTRAL)
-posture_of = MODEL.curves.posture
-IN_LOGARITHMS = set(TRAITS) - {"size"}
+from plant_model.estimator import MOST_REJECTED, Estimator
+from plant_model.history import samples
+from plant_model.prior import built_in_prior
+from plant_model.response import RATES, gains_for
+from plant_sim.plants.bean import Bean
+from plant_sim.plants.registry import plants_named
+
+ESTIMATOR, SEEDS = Estimator(), st.integers(0, 10**6)
+LEFT, RIGHT = {"left": 1.0}, {"right": 1.0}
 
 
-def leaning(size, light, steps):
-    """Return the belief about a nutating shoot that has had this light for so many steps."""
-    belief = ESTIMATOR.first(0.0, size)
-    shoot = belief.shoot._replace(nutation=0.8, nutation_ahead=-0.5, drift=0.05)
-    for _ in range(steps):
-        shoot = advanced(shoot, [light])
-    return belief._replace(shoot=shoot)
+def any_shoot(seed):
+    rng = np.random.default_rng(seed)
+    upward = (
+        rng.uniform(0.05, 0.3, UPWARD)
+        + np.eye(UPWARD)[LENGTH] * rng.uniform(1, 20)
+        + np.eye(UPWARD)[0]
+    )
+    lags, sideways = rng.uniform(-1, 1, len(LAGS_MIN)), rng.uniform(-0.2, 0.2, SIDEWAYS)
+    return Shoot(tuple(lags), rng.normal(), tuple(sideways), tuple(upward))
 
 
-def advanced(shoot, lights):
-    for light in lights:
-        coherence = MODEL.noise.coherence_min
-        shoot = dynamics.advance(shoot, posture_of(shoot), light, STEP_MIN, coherence)
-    return shoot
+def differences(function, shoot, part):
+    """Return the true Jacobian by central differences."""
+    state = np.array(getattr(shoot, part))
+    nudged = (
+        np.array(
+            [
+                function(shoot._replace(**{part: tuple(row)}))
+                for row in state + nudge * np.eye(len(state))
+            ]
+        )
+        for nudge in (1e-6, -1e-6)
+    )
+    return np.subtract(*nudged).T / 2e-6
 
 
-def differences(shoot, lights, fields):
-    """Return the true Jacobian by central differences, keyed by (field after, field before)."""
-
-    def after(name, nudge):
-        value = getattr(shoot, name)
-        value = value * np.exp(nudge) if name in IN_LOGARITHMS else value + nudge
-        end = advanced(shoot._replace(**{name: value}), lights)._asdict()
-        return np.array([np.log(end[f]) if f in IN_LOGARITHMS else end[f] for f in fields])
-
-    columns = [(after(name, 1e-5) - after(name, -1e-5)) / 2e-5 for name in fields]
-    return by_name(np.column_stack(columns), fields)
+def advanced(shoot):
+    return dynamics.advance(shoot, dynamics.posture_of(shoot), 0.4, 5.0, ESTIMATOR.persistence)
 
 
-def claimed(belief, lights):
-    """Return the product of the filter's sideways Jacobians along these lights."""
-    product = np.eye(len(SIDEWAYS))
-    for light in lights:
-        before, posture = belief.shoot, posture_of(belief.shoot)
-        belief = ESTIMATOR.predict(belief, posture, light)
-        *_, speed_by_lag = belief.lagging
-        product = ESTIMATOR.sideways_jacobian(before, belief.shoot, posture, speed_by_lag) @ product
-    return by_name(product, SIDEWAYS)
+@given(SEEDS)
+def test_the_process_jacobians_are_the_true_ones(seed):
+    shoot = any_shoot(seed)
+    turns = dynamics.rotations(shoot, ESTIMATOR.persistence, 5.0)
+    ours = ESTIMATOR.sideways_jacobian(advanced(shoot), turns, 5.0)
+    true = differences(lambda each: advanced(each).sideways, shoot, "sideways")
+    assert np.delete(ours, PERIODS, 1) == pytest.approx(np.delete(true, PERIODS, 1), abs=1e-7)
+    # The sine of a step's turn stands in for its angle, and damping's small part is left out.
+    assert ours[:, PERIODS] == pytest.approx(true[:, PERIODS], rel=0.06, abs=0.008)
+    ours = ESTIMATOR.upward_jacobian(dynamics.posture_of(shoot), 5.0)
+    assert ours == pytest.approx(
+        differences(lambda s: advanced(s).upward, shoot, "upward"), abs=2e-3
+    )
 
 
-def by_name(matrix, fields):
-    return {(fields[i], fields[j]): value for (i, j), value in np.ndenumerate(matrix)}
+@given(SEEDS)
+def test_the_measurement_jacobians_are_the_true_ones(seed):
+    def tip(shoot):
+        return dynamics.tip(shoot, dynamics.posture_of(shoot))
+
+    shoot = any_shoot(seed)
+    x, y = ESTIMATOR.measurement_jacobians(shoot, dynamics.posture_of(shoot))
+    assert x == pytest.approx(differences(tip, shoot, "sideways")[0], abs=1e-6)
+    true = differences(tip, shoot, "upward")[1]
+    assert np.delete(y, LENGTH) == pytest.approx(np.delete(true, LENGTH), abs=1e-6)
+    assert y[LENGTH] == pytest.approx(true[LENGTH], abs=0.35)
 
 
-@pytest.fixture(
-    params=[(4.0, 1.0, 12), (8.0, -0.6, 60), (6.0, 1.0, 250)],
-    ids=["young", "leaning left", "bent far"],
-)
-def case(request):
-    size, light, steps = request.param
-    return leaning(size, light, steps), light
+@given(st.floats(40, 300), st.floats(0.5, 10), st.floats(-4, 4))
+def test_the_arithmetic_is_near_the_true_functions(period, minutes, power):
+    angle = math.tau * minutes / period
+    assert turn(period, minutes) == pytest.approx((math.cos(angle), math.sin(angle)), abs=1e-3)
+    assert fading(period, minutes) == pytest.approx(math.exp(-minutes / period), abs=3e-3)
+    assert exp(power) == pytest.approx(math.exp(power), rel=1e-3)
 
 
-def test_the_jacobian_is_exact_but_for_x_and_the_period(case):
-    belief, light = case
-    ours, true = claimed(belief, [light]), differences(belief.shoot, [light], SIDEWAYS)
-    for (row, column), value in true.items():
-        if row.startswith("nutation") and column == "period_min":
-            # The sine of a step's turn stands in for its angle.
-            assert ours[row, column] == pytest.approx(value, rel=0.04)
-        elif row != "x" or column in ("nutation", "nutation_ahead", "period_min"):
-            assert ours[row, column] == pytest.approx(value, abs=1e-8), (row, column)
+@given(st.floats(10, 50), st.floats(50, 200))
+def test_the_gains_can_stand_for_a_late_and_slow_response(delay, slowness):
+    gains = gains_for((1 + RATES * delay / 3) ** -3 / (1 + RATES * slowness))
+    lags, true = (0.0,) * len(LAGS_MIN), np.zeros(4)
+    for _ in range(600):
+        lags = dynamics.felt(lags, 1.0, 1.0)
+        true += -np.diff(true, prepend=1.0) / (*[delay / 3] * 3, slowness)
+        assert gains @ lags[1:] == pytest.approx(true[-1], abs=0.06)
 
 
-def test_one_step_of_x_is_overstated_by_the_inertia_left_out(case):
-    belief, light = case
-    shoot = belief.shoot
-    ours, true = claimed(belief, [light]), differences(shoot, [light], SIDEWAYS)
-    _, uptake = dynamics.uptakes(shoot.lag_min, shoot.inertia, posture_of(shoot).rate, STEP_MIN)
-    assert (1 - ours["x", "x"]) * uptake == pytest.approx(1 - true["x", "x"], rel=0.03)
-    for column in ("drift", "reach", "response_rate"):
-        assert ours["x", column] * uptake == pytest.approx(true["x", column], rel=0.03), column
+def watched(plant, steps, light=lambda step: (LEFT, RIGHT)[step // 50 % 2], noise_cm=0.05):
+    forecaster, rng, innovations = Forecaster(), np.random.default_rng(0), []
+    for step in range(steps):
+        plant.grow(light(step), 5)
+        forecaster.observe(5 * step, rng.normal(plant.tip_cm, noise_cm), light(step))
+        innovations += [miss.cm / miss.variance**0.5 for miss in forecaster.innovations]
+    return forecaster, np.array(innovations)
 
 
-def test_the_row_of_x_holds_over_an_hour_of_steady_light(case):
-    belief, light = case
-    lights = [light] * 12
-    ours, true = claimed(belief, lights), differences(belief.shoot, lights, SIDEWAYS)
-    assert ours["x", "x"] == pytest.approx(true["x", "x"], rel=0.02)
-    for column in ("drift", "reach", "response_rate"):
-        assert ours["x", column] == pytest.approx(true["x", column], rel=0.06), column
+@pytest.mark.parametrize("noise_cm", [0.03, 0.2])
+def test_it_learns_the_noise_so_that_innovations_are_as_large_as_it_states(noise_cm):
+    later = np.concatenate(
+        [watched(Bean(seed), 700, noise_cm=noise_cm)[1][350:] for seed in range(3)]
+    )
+    assert 0.5 < later.var() < 1.5
 
 
-def test_the_row_of_x_holds_two_hours_after_the_light_changes_sides(case):
-    belief, light = case
-    lights = [-light] * 24
-    ours, true = claimed(belief, lights), differences(belief.shoot, lights, SIDEWAYS)
-    # The entry for reach is the loosest, as it takes the last lag's output for the felt light.
-    bounds = {"x": 0.01, "drift": 0.01, "lag_min": 0.015, "response_rate": 0.05, "reach": 0.2}
-    for column, bound in bounds.items():
-        assert ours["x", column] == pytest.approx(true["x", column], rel=bound), column
+@pytest.mark.parametrize("family", ["climbing_bean", "sunflower"])
+def test_it_finds_the_period_of_fast_and_of_slow_nutation(family):
+    found = []
+    for plant in map(plants_named(family, Rig()).make, range(5)):
+        (belief,) = watched(plant, 600, lambda step: {})[0].beliefs
+        period = dynamics.periods_min(belief.shoot)[np.argmax(belief.variances.sways)]
+        found.append(period / plant.state.traits.period_min)
+    assert np.median(abs(np.log(found))) < 0.15
 
 
-def test_the_upward_jacobian_leaves_out_only_what_a_lean_costs_growth(case):
-    belief, light = case
-    before = belief.shoot
-    ours = by_name(ESTIMATOR.upward_jacobian(before, advanced(before, [light])), UPWARD)
-    true = differences(before, [light], UPWARD)
-    left_out = {("size", "size"): 2e-4, ("size", "stiffness"): 4e-3}
-    for entry, value in true.items():
-        assert ours[entry] == pytest.approx(value, abs=left_out.get(entry, 1e-8)), entry
+def test_a_forecast_follows_the_light_to_come_and_changes_nothing():
+    forecaster, _ = watched(bean := Bean(1), 330)
+    twin, lights = copy.copy(forecaster), [RIGHT] * 24
+    tips = forecaster.predict(lights)
+    assert forecaster.predict([LEFT] * 24)[-1, 0] < tips[-1, 0] - 2
+    np.testing.assert_array_equal(twin.predict(iter(lights)), tips)
+    before = bean.tip_cm
+    bean.grow(RIGHT, 120)
+    assert math.dist(tips[-1], bean.tip_cm) < math.dist(before, bean.tip_cm) / 3
+    twin.observe(10**6, (0, 5), None)
+    np.testing.assert_array_equal(forecaster.predict(lights), tips)
+    assert forecaster.predict([]).shape == (0, 2)
 
 
-def normalised_innovations(estimator, seed):
-    """Return x's innovations, in stated standard deviations, for a plant drawn from the model."""
-    rng, plant = np.random.default_rng(seed), MemoryPlant(MODEL, seed)
-
-    def seen():
-        return rng.normal(plant.tip_cm, MODEL.noise.tip_cm).tolist()
-
-    belief, innovations = estimator.first(*seen()), []
-    for light in np.repeat(rng.choice([-1.0, 1.0], 10), 20).tolist():
-        plant.grow({"right" if light > 0 else "left": 1.0}, STEP_MIN)
-        belief = estimator.predict(belief, posture_of(belief.shoot), light)
-        posture, (x, y) = posture_of(belief.shoot), seen()
-        expected_x, _ = dynamics.tip(belief.shoot, posture)
-        _, variance = estimator.innovation_statistics(belief, posture)
-        innovations.append((x - expected_x) / variance**0.5)
-        belief = estimator.correct(belief, posture, x, y)
-    return innovations
-
-
-def test_innovations_are_white_and_as_large_as_the_filter_states():
-    innovations = np.array([normalised_innovations(ESTIMATOR, seed) for seed in range(20)])
-    # With 4,000 of them, each bound is about three standard errors.
-    assert innovations.var() == pytest.approx(1, abs=0.07)
-    assert innovations.mean() == pytest.approx(0, abs=0.05)
-    assert (innovations[:, 1:] * innovations[:, :-1]).mean() == pytest.approx(0, abs=0.05)
-
-
-@pytest.mark.parametrize(("scale", "least", "most"), [(0.5, 2, 5), (2.0, 0.2, 0.5)])
-def test_a_wrong_noise_shows_in_the_innovations(scale, least, most):
-    estimator = Estimator(MODEL, STEP_MIN, NEUTRAL._replace(tip=scale, jitter=scale))
-    assert least < np.var([normalised_innovations(estimator, seed) for seed in range(3)]) < most
+def test_a_forecaster_needs_a_tip_and_times_that_rise():
+    forecaster = Forecaster()
+    forecaster.observe(0, (math.nan, math.nan), None)
+    with pytest.raises(ValueError, match="observe a tip first"):
+        forecaster.predict([LEFT])
+    with pytest.raises(ValueError, match="must rise"):
+        forecaster.observe(-5, (0, 3), LEFT)
 
 
 def test_a_tip_that_jumps_is_passed_over_until_it_stays():
-    first = belief = ESTIMATOR.first(0.0, 5.0)
-    posture = posture_of(belief.shoot)
+    def seeing(belief, x, y):
+        return ESTIMATOR.correct(belief, ESTIMATOR.innovations(belief, x, y), 5.0)
+
+    first = belief = seeing(ESTIMATOR.first(built_in_prior(), 0.0, 5.0), 0.0, 5.0)
     for count in range(1, MOST_REJECTED + 1):
-        belief = ESTIMATOR.correct(belief, posture, 3.0, 6.0)
+        belief = seeing(belief, 3.0, 6.0)
         assert (belief.shoot, belief.rejected) == (first.shoot, count)
         np.testing.assert_array_equal(belief.sideways, first.sideways)
-    assert ESTIMATOR.correct(belief, posture, 0.0, 5.0).rejected == 0
-    belief = ESTIMATOR.correct(belief, posture, 3.0, 6.0)
-    assert (belief.shoot.x, belief.shoot.size, belief.rejected) == (3, 6, 0)
+    assert seeing(belief, 0.0, 5.0).rejected == 0
+    shoot = (belief := seeing(belief, 3.0, 6.0)).shoot
+    assert (shoot.sideways[BASE], shoot.upward[LENGTH], belief.rejected) == pytest.approx((3, 6, 0))
+
+
+def test_samples_share_out_the_light_and_keep_what_is_unknown_so():
+    lit = np.array([[0, 0], [0, 1], [1, 0], [np.nan, np.nan]])
+    track = Track(
+        "", np.array([0, 2.5, 10, 25]), lit, np.array([[0.0, 1], [1.5, 1], [np.nan] * 2, [5, 1]])
+    )
+    assert list(samples(track, Rig(), least_min=5)) == [
+        (0, (0, 1), None, 0),
+        (10, None, {"left": 0.75, "right": 0.25}, 2),
+        (25, (5, 1), None, 3),
+    ]

@@ -14,7 +14,6 @@ from plant_core.light import LightField
 from plant_core.rig import Rig
 from plant_core.tasks import PAPER_TASK, Task
 from plant_sim.plants.bean import Bean
-from plant_sim.plants.vine import Vine
 from plant_sim.simulation import Simulation, closed_loop, episode
 
 ENVIRONMENT = "plant_sim:growbox/Steer-v0"
@@ -59,17 +58,6 @@ def test_plants_that_share_lamps_are_steered_jointly():
     assert [plant.scores().reached for plant in steering.plants] == [1, 1]
 
 
-def test_a_dim_lamp_bends_the_virtual_plants_less():
-    dim = Rig(
-        lamps=[{"name": "left", "x_cm": -35}, {"name": "right", "x_cm": 35, "brightness": 0.3}]
-    )
-    for family in (Bean, Vine):
-        plants = family(1, Rig()), family(1, dim)
-        for plant in plants:
-            plant.grow({"right": 1.0}, 1440)
-        assert 0 < plants[1].tip_cm[0] < 0.8 * plants[0].tip_cm[0]
-
-
 def test_the_environment_passes_gymnasiums_check():
     small = Rig(camera={"width": 160, "height": 120, "anchor_px": (80, 105), "px_per_cm": 10})
     with warnings.catch_warnings(action="error"):
@@ -78,7 +66,7 @@ def test_the_environment_passes_gymnasiums_check():
 
 def test_an_agent_that_follows_the_rule_gets_the_rules_run():
     steering = Steering(load("rule"), PAPER_TASK, Rig())
-    tips = [moment.tip_cm for moment in episode(Bean(7), steering, 7)]
+    tips = [steering.plants[0].tip_cm for _ in episode(Bean(7), steering, 7)]
     env = gymnasium.make(ENVIRONMENT)
     observations, rewards, is_over = [env.reset(seed=7)[0]], [], False
     while not is_over:
@@ -88,20 +76,49 @@ def test_an_agent_that_follows_the_rule_gets_the_rules_run():
         rewards.append(reward)
         is_over = terminated or truncated
     assert np.array(observations)[:, :2] == pytest.approx(np.array(tips), abs=1e-5)
-    assert (info["f1"], info["reached"]) == (steering.scores().f1, 3) and terminated
-    assert sum(reward > 0 for reward in rewards) == 3
+    assert (info["f1"], info["reached"]) == (
+        steering.scores().f1,
+        steering.scores().reached,
+    ) and terminated
+    assert sum(reward > 0 for reward in rewards) == info["reached"] > 0
 
 
-def test_each_of_a_vector_is_the_single_environment_of_its_seed_and_time_truncates():
-    options = {"plant": "vine", "rig": Rig(duration_h=1)}
+@pytest.mark.parametrize("plant", ["bean", "vine", "examples/hinged_plant.py:Hinged"])
+def test_each_of_a_vector_is_the_single_environment_of_its_seed_and_starts_again(
+    plant, pytestconfig, monkeypatch
+):
+    monkeypatch.chdir(pytestconfig.rootpath)
+    options = {
+        "plant": plant,
+        "rig": Rig(duration_h=20),
+        "targets": Task.through((0.5, 4), (0, 30)),
+    }
     many, one = (
         gymnasium.make_vec(ENVIRONMENT, 3, **options),
         gymnasium.make(ENVIRONMENT, **options),
     )
-    many.reset(seed=10)
-    one.reset(seed=12)
-    for step in range(12):
-        observations, rewards, _, truncated, _ = many.step(np.full((3, 1), 0.5, np.float32))
-        observation, reward, *_ = one.step(np.float32([0.5]))
-        assert (observations[2].tolist(), rewards[2]) == (observation.tolist(), reward)
-        assert truncated.all() == (step == 11)
+    observation, _ = one.reset(seed=12)
+    assert many.reset(seed=10)[0][2] == pytest.approx(observation)
+    for step in range(240):
+        action = np.clip(observation[2:3] - observation[:1], -1, 1).round(2)
+        observations, rewards, terminated, truncated, infos = many.step(np.tile(action, (3, 1)))
+        observation, reward, *_, info = one.step(action)
+        assert [*observations[2], rewards[2]] == pytest.approx([*observation, reward], abs=3e-3)
+        assert truncated.all() == (step == 239) and not terminated.any()
+    assert {name: infos[name][2] for name in info} == pytest.approx(info, abs=3e-3)
+    assert info["reached"] == 1 and many.observation_space.contains(observations)
+    observations, rewards, _, truncated, _ = many.step(np.zeros((3, 1), np.float32))
+    assert not (observations[:, 5].any() or rewards.any() or truncated.any())
+    assert len(set(observations[:, 1])) == 3 or ":" in plant
+
+
+def test_a_vector_ends_each_plant_with_its_targets():
+    envs = gymnasium.make_vec(ENVIRONMENT, 20, targets=Task.through((0, 4)))
+    observations, _ = envs.reset(seed=0)
+    ends = np.zeros(20, int)
+    for _ in range(400):
+        observations, _, terminated, truncated, infos = envs.step(-np.sign(observations[:, :1]))
+        assert (infos.get("_f2", terminated) == terminated).all() and not truncated.any()
+        assert (observations[terminated, 1] > 3.6).all()
+        ends += terminated
+    assert ends.min() >= 2

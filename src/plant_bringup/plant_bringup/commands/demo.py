@@ -28,8 +28,8 @@ def demo(
 ) -> None:
     """Run the whole method on virtual beans, in under a minute.
 
-    Six beans are photographed and tracked, a model is fitted and a controller evolved. It then
-    steers a new bean through the paper's three targets over ROS topics, and so does rule.
+    Six beans are photographed and tracked, a model is fitted, and adaptive is evolved on it. It
+    then steers a new bean over ROS topics, through targets made to suit, and so do pid and rule.
 
     \b
     Example:
@@ -48,8 +48,9 @@ def demo(
     _fit(_grow(out / "tracks", seed), model)
     _evolve(model, controller, seed)
     runs = {
-        "evolved": _steer("4/5 Steering a new bean", str(controller), model, out / "run", seed),
-        "rule": _steer("5/5 Steering its twin by rule", "rule", model, out / "rule", seed),
+        "evolved": _steer("4/6 Steering a new bean", str(controller), model, out / "run", seed),
+        "pid": _steer("5/6 Steering its twin by pid", "pid", model, out / "pid", seed),
+        "rule": _steer("6/6 And another by rule", "rule", model, out / "rule", seed),
     }
     write_report([folder.path for folder in runs.values()], report, model)
 
@@ -81,7 +82,7 @@ def _grow(folder: Path, seed: int) -> list[Path]:
         for bean in range(BEANS)
     )
     tracks: list[Path] = []
-    with terminal.progress("1/5 Photographing and tracking six beans", BEANS) as show:
+    with terminal.progress("1/6 Photographing and tracking six beans", BEANS) as show:
         for track in in_parallel(jobs, min(BEANS, cores())):
             tracks.append(track)
             show(len(tracks))
@@ -94,8 +95,9 @@ def _fit(tracks: list[Path], out: Path) -> None:
     from plant_model.importers.track_files import import_track
     from plant_model.model import save_model
 
-    with terminal.progress("2/5 Fitting a model", 1) as show:
-        model, _ = fit_model([import_track(track, SMALL_RIG) for track in tracks], SMALL_RIG)
+    with terminal.progress("2/6 Fitting a model", 1) as show:
+        plants = [import_track(track, SMALL_RIG) for track in tracks]
+        model, _ = fit_model(plants, SMALL_RIG, validates=False)
         save_model(out, model)
         show(1)
 
@@ -104,7 +106,7 @@ def _evolve(model: Path, out: Path, seed: int) -> None:
     from plant_evolve.evolution import Evolution
 
     evolution = Evolution(model, seed=seed)
-    with terminal.progress("3/5 Evolving a controller", evolution.generations) as show:
+    with terminal.progress("3/6 Evolving a controller", evolution.generations) as show:
         evolution.run(out, show)
 
 
@@ -112,9 +114,12 @@ def _steer(label: str, controller: str, model: Path, out: Path, seed: int) -> "R
     from plant_bringup.demo_data import SMALL_RIG
     from plant_bringup.run.request import Request
     from plant_bringup.run.runner import run
+    from plant_model.model import load_model
+    from plant_model.targets import generated_task
     from plant_sim.evaluation import unseen_seeds
 
     (bean,) = unseen_seeds(seed, 1)
-    request = Request("sim", out, SMALL_RIG, controller, model=model, render=True, seed=bean)
+    task = generated_task(load_model(model), seed, SMALL_RIG.duration_h)
+    request = Request("sim", out, SMALL_RIG, controller, task, model=model, render=True, seed=bean)
     with terminal.progress(label, None) as show:
         return run(request, show)

@@ -38,13 +38,12 @@ def test_a_tip_crosses_the_wire_unchanged(stamp_ns, tip):
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    from plant_model.fit.population import fit_memory
-    from plant_model.model import Model, save_model
-    from plant_model.paper.tip_fit import fit_tip_model
+    from plant_model.fit.selection import fit_model
+    from plant_model.model import save_model
 
     tracks = [alternating_track(Bean(seed), Rig(), seed) for seed in range(4)]
     path = tmp_path_factory.mktemp("model") / "model.npz"
-    save_model(path, Model(fit_tip_model(tracks, Rig()), fit_memory(tracks, Rig())))
+    save_model(path, fit_model(tracks, Rig(), validates=False)[0])
     return path
 
 
@@ -81,9 +80,9 @@ def outside_loop(lab, script, parameters):
     return answer
 
 
-@pytest.mark.parametrize("kind", ["rule", "paper", "memory"])
+@pytest.mark.parametrize("kind", ["rule", "paper", "adaptive", "pid"])
 def test_bare_tips_get_the_decisions_that_python_gets(lab, script, model, kind):
-    name = kind if kind == "rule" else evolved(model, kind, lab.path)
+    name = evolved(model, kind, lab.path) if kind == "paper" else kind
     (lab.path / "targets.csv").write_text("x_cm,y_cm\n0.2,12\n")
     answer = outside_loop(lab, script, f"-p controller:={name} -p targets:=targets.csv")
     controller = plant_controller.load(name)
