@@ -131,7 +131,9 @@ def gap(seeds):
             ]
             minutes = np.array(each(minutes_to_name, jobs))
             named = minutes[np.isfinite(minutes)]
-            cells.append(f"{len(named)} of {len(some)}, in {np.median(named) / 60:.1f} h")
+            cells.append(
+                f"{len(named)} of {(~np.isnan(minutes)).sum()}, in {np.median(named) / 60:.1f} h"
+            )
         row(f"`{family}`", *cells)
 
 

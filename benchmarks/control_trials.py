@@ -14,6 +14,7 @@ from plant_sim.plants.registry import plants_named
 from plant_sim.simulation import episode
 
 RIG = Rig()
+LEAST_SHOWN_MIN = 180
 STEERING = "adaptive", "rule", "alternate"
 
 
@@ -44,6 +45,7 @@ class Faulty:
 
     def __init__(self, plant, fault, from_min):
         self._plant, self._fault, self.since_min = plant, fault, -from_min
+        self.denied_min = 0.0
 
     @property
     def tip_cm(self):
@@ -54,6 +56,7 @@ class Faulty:
         if self.since_min >= 0 and self._fault == "swapped":
             lit = {"left": lit.get("right", 0.0), "right": lit.get("left", 0.0)}
         self._plant.grow(lit | {self._fault: 0.0} if self.since_min >= 0 else lit, minutes)
+        self.denied_min += (self.since_min >= 0) * lit.get(self._fault, 0.0) * minutes
         self.since_min += minutes
 
 
@@ -71,11 +74,15 @@ def false_alarm(family, seed):
 
 
 def minutes_to_name(family, seed, fault, from_start):
-    """Return how long after a fault an alert named it, or infinity if none did."""
+    """Return how long after a fault an alert named it, or infinity if none did.
+
+    It is NaN if a dead lamp went unnamed and was hardly asked for, or if the run ended first.
+    """
     from_min = 0 if from_start else np.random.default_rng([seed, 33]).uniform(360, 1800)
     plant, steering, moments = watched(family, seed, fault, from_min, built_in_prior())
     words = f"not answering the {fault} lamp" if fault in RIG.lamp_names else fault
     for _ in moments:
         if plant.since_min > 0 and any(words in alert for alert in steering.alerts()):
             return plant.since_min
-    return math.inf
+    shown_min = plant.denied_min if fault in RIG.lamp_names else plant.since_min
+    return math.inf if shown_min > LEAST_SHOWN_MIN else math.nan

@@ -2,8 +2,8 @@
 
 from plant_controller import Controller
 
-GAIN_PER_CM = 0.45
-LOOK_AHEAD_MIN = 15.0
+GAIN_PER_CM = 1.2
+LOOK_AHEAD_MIN = 20.0
 PULL_PER_SLOPE = 1.5  # feedforward: a shoot needs a steady pull to stay leaning
 
 

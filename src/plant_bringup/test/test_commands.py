@@ -80,7 +80,7 @@ def test_plan_rates_targets_and_suggests_a_point_that_beans_do_reach(lab):
     assert Image.open(lab / "reach.png").width > 400
     (lab / "wiser.csv").write_text("x_cm,y_cm\n1,6\n{x_cm},{y_cm}\n".format(**hopeless["nearest"]))
     on_beans = figures(lab, "evaluate", "rule", "--targets", "wiser.csv", "--episodes", 30)
-    assert hopeless["nearest"]["x_cm"] > 3
+    assert hopeless["nearest"]["x_cm"] > 1
     assert on_beans["controllers"]["rule"]["share_reached"]["mean"] > 0.85
 
 

@@ -27,7 +27,8 @@ UNKNOWN_TIME_MIN = 360.0
 """The time allowed for a power cut of unknown length, and after a first tip that may be wrong."""
 MOST_FALSE_TRACKS = 8
 STILL_CM = 0.1
-STILL_MIN = 240.0
+STILL_MIN, HELD_STILL_MIN = 240.0, 1200.0
+"""A slow plant that is held under its target hardly moves, so that takes longer to be a fault."""
 STILL_TIPS = 12
 AVERAGED_TIPS = 6
 
@@ -78,7 +79,7 @@ class Gate:
     def believe(self, time_min: float, tip_cm: Point) -> None:
         if self._recent:
             self._moves_cm.append(math.dist(tip_cm, self._recent[-1]))
-        hours = (time_min - self._believed_min + self._outage_min) / 60
+        hours = max(time_min - self._believed_min, self._outage_min) / 60
         self._could_be_cm.append(self._could_grow_to(hours) if self._recent else 0.0)
         self._outage_min = 0.0
         self._recent.append(tip_cm)
@@ -97,13 +98,13 @@ class Gate:
         """More time has passed than the clock shows."""
         self._outage_min = UNKNOWN_TIME_MIN
 
-    def alerts(self) -> list[str]:
+    def alerts(self, is_held: bool = False) -> list[str]:
         if self.refusing:
             return [
                 "the tip jumped farther than a shoot can move, so it is not believed; "
                 "look at the photo, and confirm the tip if it is right"
             ]
-        if self._stillness.is_still:
+        if self._stillness.is_still(HELD_STILL_MIN if is_held else STILL_MIN):
             return [
                 f"the tip has not moved for {self._stillness.minutes / 60:.0f} h; "
                 "check that the plant is alive, and that the detector has it"
@@ -118,7 +119,7 @@ class Gate:
         if track := self._false_track_at(tip_cm):
             return track.minutes
         unknown_min = UNKNOWN_TIME_MIN if len(self._recent) == 1 else self._outage_min
-        return time_min - self._believed_min + unknown_min
+        return max(time_min - self._believed_min, unknown_min)
 
     def _false_track_at(self, tip_cm: Point) -> FalseTrack | None:
         near_cm = NOISE_CM + PLACE_ERROR * math.dist(tip_cm, self._base_cm)
@@ -135,9 +136,8 @@ class Stillness:
         self._since_min = self.minutes = 0.0
         self._tips = 0
 
-    @property
-    def is_still(self) -> bool:
-        return self.minutes >= STILL_MIN and self._tips >= STILL_TIPS
+    def is_still(self, least_min: float) -> bool:
+        return self.minutes >= least_min and self._tips >= STILL_TIPS
 
     def observe(self, time_min: float, tip_cm: Point) -> None:
         self._batch.append(tip_cm)

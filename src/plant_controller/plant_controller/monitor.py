@@ -1,14 +1,13 @@
 """The live reality-gap check: does the plant still do what the model forecasts?
 
-Several forecasters foresee every tip. One takes the lamps to work, and each of the others assumes
-one fault: a dead lamp, or two that are swapped. A doubting one that falls behind starts again from
-the trusting one, and one that gets far ahead raises the alert. That is a CUSUM test.
+Several forecasters foresee every tip, each on one hypothesis: the lamps work, one is dead, or two
+are swapped. One hypothesis is accepted. Another that falls behind it starts again from its belief,
+and one that gets far ahead is accepted instead. That is a CUSUM test, for a fault or its end.
 """
 
 import copy
 import math
 from itertools import combinations
-from operator import itemgetter
 from typing import NamedTuple
 
 from plant_core.geometry import Point, Shares
@@ -40,8 +39,8 @@ STEADY = FilterTuning(
     haste=0.085,
 )
 """Slow to learn, so that a fault does not pass for the plant's nature."""
-DISMISSED, CONVINCING, CERTAIN = -1.8, 7.0, 25.0
-"""Logarithms of how much better a fault explains the tips."""
+DISMISSED, CONVINCING = -1.8, 6.5
+"""Logarithms of how much better a hypothesis explains the tips than the accepted one."""
 TAILS = 6.0
 """Degrees of freedom of the misses: a few wild ones prove little."""
 SAG_CM, SAG_SHARE = 0.5, 0.2
@@ -50,7 +49,7 @@ LENGTH_MIN = 20.0
 JUMP_SHOWN_MIN = 120.0
 
 
-class Fault(NamedTuple):
+class Hypothesis(NamedTuple):
     alert: str
     shines: dict[str, str | None]
     """What shines in place of a lamp."""
@@ -60,15 +59,16 @@ class Fault(NamedTuple):
         return {lamp: share for lamp, share in shining.items() if lamp is not None}
 
 
-def faults_of(rig: Rig) -> list[Fault]:
+def hypotheses_for(rig: Rig) -> list[Hypothesis]:
     lamps = LightField(rig).steering_lamps
     dead = "the tip is not answering the {} lamp as forecast; check that it shines"
     swapped = (
         "the tip is not answering the {} and {} lamps as forecast; check that they are not swapped"
     )
     return [
-        *(Fault(dead.format(lamp), {lamp: None}) for lamp in lamps),
-        *(Fault(swapped.format(a, b), {a: b, b: a}) for a, b in combinations(lamps, 2)),
+        Hypothesis("", {}),
+        *(Hypothesis(dead.format(lamp), {lamp: None}) for lamp in lamps),
+        *(Hypothesis(swapped.format(a, b), {a: b, b: a}) for a, b in combinations(lamps, 2)),
     ]
 
 
@@ -76,9 +76,9 @@ class RealityGapCheck:
     """Of a plant at the origin of its rig."""
 
     def __init__(self, prior: Prior, rig: Rig) -> None:
-        self._faults, self._trusting = faults_of(rig), Forecaster(rig, prior, STEADY)
-        self._doubting = [copy.copy(self._trusting) for _ in self._faults]
-        self._evidence = [0.0] * len(self._faults)
+        self._hypotheses, self._accepted = hypotheses_for(rig), 0
+        self._forecasters = [Forecaster(rig, prior, STEADY) for _ in self._hypotheses]
+        self._evidence = [0.0] * len(self._hypotheses)
         slow_mm_h = prior.upward.mean[GROWTH] - 3 * prior.upward.covariance[GROWTH][GROWTH] ** 0.5
         self._least_growth_cm_min = 0.5 * max(slow_mm_h, 0) / 600
         self._time_min: float | None = None
@@ -89,35 +89,32 @@ class RealityGapCheck:
         """Take in a photo, and the light of the step before it."""
         minutes = 0.0 if self._time_min is None else time_min - self._time_min
         self._time_min, self._since_jump_min = time_min, self._since_jump_min + minutes
-        self._trusting.observe(time_min, tip_cm, lit)
-        for fault, doubting in zip(self._faults, self._doubting, strict=True):
-            doubting.observe(time_min, tip_cm, lit and fault.light(lit))
+        for hypothesis, forecaster in zip(self._hypotheses, self._forecasters, strict=True):
+            forecaster.observe(time_min, tip_cm, lit and hypothesis.light(lit))
         if tip_cm is not None:
             self._weigh()
             self._measure(math.hypot(*tip_cm), minutes)
 
     def _weigh(self) -> None:
-        trusting, evidence = self._trusting, self._evidence
-        rejected = max(belief.rejected for belief in trusting.beliefs)
+        forecasters = self._forecasters
+        rejected = max(belief.rejected for belief in forecasters[self._accepted].beliefs)
         if rejected == MOST_REJECTED:
             self._since_jump_min = 0.0
         # A tip that jumps says nothing about the lamps.
-        steady, usual = (
-            not rejected and self._since_jump_min >= JUMP_SHOWN_MIN,
-            _likelihood(trusting),
-        )
-        for number, doubting in enumerate(self._doubting):
-            evidence[number] += steady * (_likelihood(doubting) - usual)
-            if evidence[number] < DISMISSED:
-                self._doubting[number], evidence[number] = copy.copy(trusting), 0.0
-        if max(evidence) > CERTAIN:
-            # The others start again from it, or they would learn the fault as the plant's nature.
-            suspect = evidence.index(max(evidence))
-            self._trusting = copy.copy(self._doubting[suspect])
-            self._doubting = [copy.copy(self._trusting) for _ in self._faults]
-            self._evidence = [
-                (CERTAIN - 1) * (number == suspect) for number in range(len(evidence))
-            ]
+        is_steady = not rejected and self._since_jump_min >= JUMP_SHOWN_MIN
+        totals = [
+            total + is_steady * _likelihood(each)
+            for total, each in zip(self._evidence, forecasters, strict=True)
+        ]
+        if max(totals) > totals[self._accepted] + CONVINCING:
+            self._accepted = totals.index(max(totals))
+        for number, total in enumerate(totals):
+            self._evidence[number] = total - totals[self._accepted]
+            if self._evidence[number] < DISMISSED:
+                forecasters[number], self._evidence[number] = (
+                    copy.copy(forecasters[self._accepted]),
+                    0.0,
+                )
 
     def _measure(self, length_cm: float, minutes: float) -> None:
         before = length_cm if math.isnan(self._length_cm) else self._length_cm
@@ -126,19 +123,7 @@ class RealityGapCheck:
         self._least_cm = max(grown, (1 - SAG_SHARE) * self._length_cm - SAG_CM)
 
     def alerts(self) -> list[str]:
-        # A lamp that alone is lit may be dead or swapped, so the likeliest of each kind is named.
-        likeliest = {
-            None in fault.shines.values(): (evidence, fault.alert)
-            for evidence, fault in sorted(
-                zip(self._evidence, self._faults, strict=True), key=itemgetter(0)
-            )
-        }
-        dead_evidence = likeliest[True][0]
-        found = [
-            alert
-            for evidence, alert in likeliest.values()
-            if evidence > CONVINCING and evidence >= dead_evidence
-        ]
+        found = [self._hypotheses[self._accepted].alert] if self._accepted else []
         if self._length_cm < self._least_cm:
             found.append("the tip is well below its forecast; the plant may have wilted or stalled")
         if self._since_jump_min < JUMP_SHOWN_MIN:

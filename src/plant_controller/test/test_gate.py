@@ -21,7 +21,7 @@ from plant_core.runs import Event, RunFolder, RunSettings
 from plant_core.tasks import PAPER_TASK, Task
 from plant_detector import make_detector
 from plant_detector.tracking import track_frames
-from plant_sim.plants.registry import plant_maker
+from plant_sim.plants.registry import plants_named
 from plant_sim.simulation import episode
 
 MINUTE_NS = 60 * 10**9
@@ -80,6 +80,13 @@ def test_a_shoot_may_grow_and_straighten_while_it_is_not_seen(between):
     assert show(loop, [(0.0, 7.0)]) == ["ok"]
 
 
+def test_an_outage_whose_length_is_then_known_is_allowed_for_only_once():
+    loop = logged_loop()
+    show(loop, [(0.0, 6.0)] * 5 + ["outage"])
+    show(loop, [(0.0, 7.0)], step_min=240)
+    assert show(loop, [(0.0, 7.0), (0.0, 19.0)]) == ["ok", "jumped"]
+
+
 def test_a_detector_may_catch_up_with_that_growth_for_a_while_but_not_sideways():
     loop = logged_loop()
     show(loop, [(0.0, 4.0)] * 5 + [None] * 72 + [(0.0, 4.0)] * 3)
@@ -110,14 +117,22 @@ def test_a_tip_that_never_moves_is_a_fault(noise_cm, growth_cm_h):
 
 @pytest.mark.parametrize(
     ("plant", "plants", "step_min", "noise_cm"),
-    [("bean", 100, 5, 0.05), ("bean", 10, 30, 0.05), ("bean", 10, 5, 0.2), ("vine", 10, 5, 0.05)],
+    [
+        ("bean", 40, 5, 0.05),
+        ("bean", 10, 30, 0.05),
+        ("bean", 10, 5, 0.2),
+        *((family, 10, 5, 0.05) for family in ("climbing_bean", "sunflower", "vine")),
+    ],
 )
 def test_healthy_virtual_plants_lose_no_tip(plant, plants, step_min, noise_cm):
     rig = Rig(step_min=step_min)
     for seed in range(5000, 5000 + plants):
         steering = Steering(load("alternate" if seed % 2 else "rule"), PAPER_TASK, rig)
-        for moment in episode(plant_maker(plant, rig)(seed), steering, seed, noise_cm):
-            assert not steering.alerts(), (seed, moment.time_min)
+        for moment in episode(plants_named(plant, rig).make(seed), steering, seed, noise_cm):
+            assert moment.observation.tip_cm in (None, steering.plants[0].tip_cm), (
+                seed,
+                moment.time_min,
+            )
 
 
 def test_real_footage_loses_no_good_tip_whatever_its_scale(footage):

@@ -49,7 +49,7 @@ def test_signals_take_a_step_for_each_link_until_reset(tmp_path):
         ("x_cm,y_cm\n1,2\n", "not a controller"),
         ("[" * 100_000, "not a controller"),
         ('{"f1": 0.9}', "not a controller"),
-        (stored(version=2), "version 2"),
+        (stored(version=3), "version 3"),
         (stored(kind="oracle"), "unknown kind"),
         (stored([]), "damaged"),
         (stored([(0, 2, 1.0)]), "from neuron 0 to 2"),

@@ -67,7 +67,7 @@ def test_a_network_decides_over_topics_as_it_does_from_python(bean_model, tmp_pa
     subprocess.run([*command, "--controller", "c.json", "--out", "run"], cwd=tmp_path, check=True)
     *steps, _ = csv.DictReader((tmp_path / "run/steps.csv").read_text().splitlines())
     controller = load(tmp_path / "c.json")
-    for step in steps:
+    for step in (step for step in steps if step["status"] == "ok"):
         tip, target = ([float(step[f"{of}{a}_cm"]) for a in "xy"] for of in ("", "target_"))
         assert float(step["command_right"]) == controller.decide(tip, target).get("right", 0)
     assert len(links) > 5 and len(steps) > 100

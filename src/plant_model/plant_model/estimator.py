@@ -58,7 +58,6 @@ from plant_model.prior import Noises, Prior
 Matrix = NDArray[Any]
 
 DAY_MIN = 1440.0
-FIRST_BASE_CM = 0.3
 JUMP_CM = 1.5
 """The innovation gate of a filter that is certain; uncertainty widens it."""
 MOST_REJECTED = 3
@@ -81,6 +80,7 @@ class FilterTuning(NamedTuple):
     length_walk: Number = 1.5
     """As a multiple of the error in height, since a lean towards the camera passes for either."""
     bobbing_walk: Number = 0.2
+    base_spread: Number = 0.3
     bobbing_spread: Number = 0.2
     period_spread: Number = 0.1
     trait_spread: Number = 0.9
@@ -137,7 +137,7 @@ class Estimator:
         sideways[PERIODS] = prior.periods
         upward = [*prior.upward.mean, (x * x + y * y) ** 0.5, 0.0, 0.0, 0.0]
         sway, period = variances.sways, [tuning.period_spread**2] * 3
-        others = FIRST_BASE_CM**2, variances.push, variances.push, variances.jitter
+        others = tuning.base_spread**2, variances.push, variances.push, variances.jitter
         return Belief(
             Shoot((0.0,) * len(LAGS_MIN), 0.0, tuple(sideways), tuple(upward)),
             _joined(

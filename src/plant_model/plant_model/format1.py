@@ -58,8 +58,8 @@ class MemoryModel(Frozen):
         hinges = [np.ones(len(sizes)), np.minimum(maturity, 0), np.maximum(maturity, 0)]
         lean, young, old = _line(np.column_stack(hinges), leans)
         lean = max(lean, 0.05)
-        lag, rate = typical.lag_min / 4, float(np.interp(YOUNG_CM, sizes, self.tempo_per_min))
-        slowness = 1 / rate / (1 + np.interp(YOUNG_CM, sizes, tangents) ** 2 / 2)
+        lag, rate = typical.lag_min / 4, float(np.median(self.tempo_per_min))
+        slowness = 1 / rate / (1 + np.median(tangents) ** 2 / 4)
         response = (1 - RATES * lag) / (1 + RATES * lag) ** 3
         response /= 1 + RATES * slowness * (1 + RATES * typical.inertia * typical.lag_min)
         sideways = np.r_[lean * gains_for(response), 0, young / lean, old / lean, lean * self.bias]

@@ -162,7 +162,9 @@ def built_in_prior() -> Prior:
 def usual_spreads(sideways: Floats, upward: Floats) -> tuple[Floats, Floats]:
     """Return how far plants of a kind with these mean traits differ, before any is seen."""
     lean, stronger = sideways[GAINS].sum(), np.r_[sideways[GAINS], 0, 0, 0, 0]
-    across = np.diag([1e-5] * 5 + [0.2**2, 0.12**2, 0.12**2, 0.1**2])
+    # What a stiffer plant loses in its quick response, it gains in the lean that it keeps.
+    stiffer = np.r_[np.zeros(5), 0.25, 0, -0.15, 0]
+    across = np.diag([1e-5] * 5 + [0.05**2, 0.12**2, 0.04**2, 0.1**2]) + np.outer(stiffer, stiffer)
     across += PLANT_SPREAD**2 * np.outer(stronger, stronger)
     across[GAINS, GAINS] += (0.4 * lean) ** 2 * np.cov(plausible_shapes().T)
     growth = abs(upward[GROWTH]) + 0.3

@@ -9,13 +9,13 @@ from plant_core.geometry import Floats, Point
 from plant_core.random_streams import Stream
 from plant_core.tasks import REACH_CM, Task
 from plant_model import dynamics
-from plant_model.dynamics import BIAS, GAINS, GROWTH, GROWTH_SLOPE
+from plant_model.dynamics import BIAS, GAINS, GROWTH, GROWTH_SLOPE, KEEPING
 from plant_model.model import Model
 from plant_model.paper import target_generation
 from plant_model.prior import Prior
 
 TARGETS = 4
-PLANTS, WEAKEST = 200, 0.1
+PLANTS, WEAKEST = 200, 0.12
 """Targets suit all but this share of so many drawn plants."""
 TRAVERSE = (0.3, 0.85)
 """How far out a target lies, from the usual lean to the edge of reach."""
@@ -48,7 +48,9 @@ def target_maker(model: Model, seed: int, duration_h: float) -> NextTarget:
         y, side = min(tip_cm[1] + rise * rng.uniform(0.9, 1.2), top), 1 - side
         if y - tip_cm[1] < max(0.6 * rise, 0.9 * LEAST_RISE_CM):
             return None
-        lean = sideways[GAINS].sum(axis=0) * dynamics.gain_factor(sideways, dynamics.maturity_at(y))
+        kept = sideways[KEEPING] * dynamics.stiffening(y) * (y - tip_cm[1]) / y
+        factor = dynamics.gain_factor(sideways, dynamics.maturity_at(y)) + np.maximum(kept, 0) / 2
+        lean = sideways[GAINS].sum(axis=0) * factor
         edges = (
             np.quantile(sideways[BIAS] - lean, 1 - WEAKEST),
             np.quantile(sideways[BIAS] + lean, WEAKEST),

@@ -82,8 +82,7 @@ def test_a_written_track_reads_back_with_its_stems_and_takes_lamps_later(tmp_pat
         TrackRow(2, 10.0, tip_cm=(-2.0, 6.0)),
     ]
     write_track(tmp_path / "track.csv", rows)
-    with pytest.raises(GrowboxError, match="--lamps"):
-        import_track(tmp_path / "track.csv", Rig())
+    assert np.isnan(import_track(tmp_path / "track.csv", Rig()).lit).all()
     track = import_track(tmp_path / "track.csv", Rig(), known)
     check(track)
     np.testing.assert_allclose(track.stem_cm[0], stem, atol=1e-3)

@@ -14,7 +14,7 @@ from plant_model.paper.target_generation import target_maker
 from plant_model.paper.tip_fit import coverage_text, fit_tip_model, moves_by_lamp
 from plant_model.paper.tip_tables import CELL_CM
 from plant_sim.plants.bean import Bean
-from plant_sim.plants.registry import plant_of
+from plant_sim.plants.registry import plants_of
 from plant_sim.simulation import alternating_track
 
 RIG = Rig()
@@ -77,7 +77,7 @@ def test_the_fit_equals_a_brute_force_sum(seed, mirror):
 @pytest.mark.parametrize("intervals", [[5], [0.5], [30], [4, 20, 6]])
 def test_rates_are_per_minute_whatever_the_intervals(intervals):
     minutes = np.resize(intervals, round(2880 / np.mean(intervals))).cumsum()
-    plant = plant_of(Model(fit_tip_model([swaying([0, *minutes])], RIG)), 0)
+    plant = plants_of(Model(fit_tip_model([swaying([0, *minutes])], RIG)), RIG).make(0)
     x, y = plant.tip_cm
     for _ in range(20):
         plant.grow({"right": 1.0}, 5)
@@ -163,9 +163,9 @@ def test_a_seedling_gets_a_seedling_s_targets_and_a_still_plant_none():
 def test_a_saved_model_grows_the_same_plants(beans, tmp_path):
     save_model(tmp_path / "model", Model(beans))
     plants = (
-        plant_of(Model(beans), 3),
-        plant_of(load_model(tmp_path / "model"), 3),
-        plant_of(Model(beans), 4),
+        plants_of(Model(beans), RIG).make(3),
+        plants_of(load_model(tmp_path / "model"), RIG).make(3),
+        plants_of(Model(beans), RIG).make(4),
     )
     for plant in plants * 50:
         plant.grow({"left": 1.0}, 5)
@@ -183,7 +183,7 @@ class Trap:
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"format": "other"}, "not a model"),
         ({"rates": np.zeros((2, 3, 3, 4))}, "damaged"),
         ({"ceiling_cm": np.nan}, "damaged"),

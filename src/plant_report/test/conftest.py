@@ -46,7 +46,8 @@ class BeanRun:
         for frame, moment in itertools.islice(self._moments, steps):
             if self._camera:
                 self.folder.photo(frame).write_bytes(self._camera.jpeg(self._bean, moment.lit))
-            seen = TrackRow(frame, moment.time_min, tip_cm=moment.tip_cm, stem_cm=moment.stem_cm)
+            status, tip_cm, stem_cm, _ = moment.observation.plants[0]
+            seen = TrackRow(frame, moment.time_min, status=status, tip_cm=tip_cm, stem_cm=stem_cm)
             decided = moment.decision
             aim = decided.target_id, decided.target_cm
             step = Step(seen, round(moment.time_min * 60e9), moment.lit, *aim, decided.command)
@@ -82,5 +83,5 @@ def serve():
 def model_file(tmp_path_factory):
     tracks = [alternating_track(Bean(seed, RIG), RIG, seed) for seed in range(10, 14)]
     path = tmp_path_factory.mktemp("model") / "model.npz"
-    save_model(path, fit_model(tracks, RIG)[0])
+    save_model(path, fit_model(tracks, RIG, validates=False)[0])
     return path

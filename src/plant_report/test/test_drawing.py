@@ -40,6 +40,7 @@ def test_each_move_takes_the_colour_of_the_lamp_that_caused_it(start_run):
     assert drawn == {
         (before.seen.tip_cm, after.seen.tip_cm): f"{next(iter(before.command))} lamp"
         for before, after in zip(run.steps, run.steps[1:], strict=False)
+        if before.seen.tip_cm and after.seen.tip_cm
     }
 
 

@@ -157,10 +157,10 @@ def test_chances_come_from_the_model_and_the_run_so_far(start_run, model_file):
 
 def test_the_page_says_what_a_model_cannot_give(start_run, model_file, tmp_path):
     run = start_run(task=Task.through((1, 4))).advance(3)
-    assert "need a model" in settled(Watch(run.path))["targets"]
-    assert "need a model" in Watch(run.path).chance(NewTarget(x_cm=0, y_cm=9))
+    assert re.search("% chance.*shown so far", settled(Watch(run.path))["targets"], re.S)
+    assert "% chance" in Watch(run.path).chance(NewTarget(x_cm=0, y_cm=9))
     save_model(run.folder.model_file, Model(load_model(model_file).tables))
-    assert re.search("% chance.*no forecast", settled(Watch(run.path))["targets"], re.S)
+    assert re.search("% chance.*rough", settled(Watch(run.path))["targets"], re.S)
     run.folder.model_file.write_text("PK")
     assert "damaged" in settled(Watch(run.path))["targets"]
     with pytest.raises(GrowboxError, match="does not exist"):

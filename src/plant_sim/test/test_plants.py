@@ -52,7 +52,7 @@ def test_a_bean_bends_to_the_lit_lamp_but_not_at_once(seed):
         left.grow({"left": 1.0}, minutes)
         right.grow({"right": 1.0}, minutes)
         gaps.append(right.tip_cm[0] - left.tip_cm[0])
-    assert abs(gaps[0]) < 0.03
+    assert abs(gaps[0]) < gaps[1] / 30
     assert gaps[1] > 2.5
 
 

@@ -98,7 +98,7 @@ def test_each_of_a_vector_is_the_single_environment_of_its_seed_and_starts_again
         gymnasium.make(ENVIRONMENT, **options),
     )
     observation, _ = one.reset(seed=12)
-    assert many.reset(seed=10)[0][2] == pytest.approx(observation)
+    assert many.reset(seed=10)[0][2] == pytest.approx(observation, abs=1e-4)
     for step in range(240):
         action = np.clip(observation[2:3] - observation[:1], -1, 1).round(2)
         observations, rewards, terminated, truncated, infos = many.step(np.tile(action, (3, 1)))

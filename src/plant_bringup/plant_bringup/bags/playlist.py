@@ -187,7 +187,15 @@ def _recorded_setup(playlist: Playlist) -> Setup:
     if not setups:
         points = (_decode(target).point for target in playlist.messages("plant/target"))
         task = Task.through(*dict.fromkeys(from_ros(point.y, point.z) for point in points))
-        return Setup(settings=RunSettings(mode="replay", rig=Rig(), task=task, controller=DEFAULT))
+        return Setup(
+            settings=RunSettings(
+                mode="replay",
+                rig=Rig(),
+                task=task,
+                controller=DEFAULT,
+                controller_source="built_in",
+            )
+        )
     setup = Setup.model_validate_json(_decode(setups[-1]).data)
     if setup.settings.format > FORMAT:
         raise GrowboxError(f"{playlist.bag} was made by a newer growbox; upgrade to play it")

@@ -1,6 +1,5 @@
 """`growbox run sim`, from its options to its folder."""
 
-import json
 import signal
 import sys
 import time
@@ -49,10 +48,18 @@ def test_a_rendered_run_logs_the_bean_that_its_lamps_grew(recorded):
         assert in_bag[topic] == [step.stamp_ns for step in steps]
 
 
-def test_the_default_run_reaches_the_papers_targets(lab):
-    summary = json.loads(lab.do("run sim --out run --json"))
-    assert (summary["reached"], summary["f2"]) == (3, 1)
-    assert summary["f1"] > 0.85
+def test_the_default_run_steers_with_no_fit_and_says_which_target_was_out_of_reach(lab):
+    printed, words = lab.do("run sim --out run"), "out of reach, with the left lamp at its limit"
+    summary, events = lab.run("run").summary(), lab.run("run").events()
+    assert lab.run("run").settings().controller == "adaptive"
+    assert [attempt["state"] for attempt in summary["attempts"]] == ["reached", "missed", "reached"]
+    assert summary["hold_error_cm"] < 0.25
+    assert f"Target 2 was {words}" in printed
+    assert words in lab.run("run").report_file.read_text()
+    assert [event.message for event in events if event.kind != "start"][
+        -1
+    ] == f"target 2 is {words}"
+    assert not [event for event in events if event.kind == "fault"]
 
 
 def test_a_run_that_is_killed_and_then_interrupted_ends_as_an_unbroken_one(lab):

@@ -10,6 +10,7 @@ import pytest
 
 from plant_controller import load
 from plant_core.rig import Rig, load_rig
+from plant_model import Forecaster
 from plant_model.importers.track_files import import_track
 from plant_model.model import load_model
 from plant_report.run import Run
@@ -39,17 +40,38 @@ def test_rig_files_keep_every_value(format1):
 def test_models_keep_every_array_and_grow_plants(format1, name):
     model = load_model(format1 / name)
     with np.load(format1 / name) as stored:
-        memory = model.memory.arrays() if model.memory else {}
-        read = vars(model.tables) | {f"memory_{key}": array for key, array in memory.items()}
-        for key in set(stored) - {"format", "version"}:
-            np.testing.assert_array_equal(read[key], stored[key], key)
-    assert (model.memory is not None) == (name == "memory.npz")
+        for key in set(stored) - {"format", "version", "memory_json"}:
+            np.testing.assert_array_equal(vars(model.tables)[key], stored[key], key)
+    assert (model.prior is not None) == (name == "memory.npz")
     assert "rule" in growbox(format1, f"evaluate network.json --plant {name} --episodes 2")
 
 
-@pytest.mark.parametrize("kind", ["network", "predictive"])
-def test_controllers_decide_as_they_did(format1, kind):
-    then = json.loads((format1 / "decisions.json").read_text())
+def test_a_model_with_memory_becomes_a_prior_of_the_same_plants(format1):
+    with np.load(format1 / "memory.npz") as stored:
+        then = json.loads(str(stored["memory_json"]))
+    prior = load_model(format1 / "memory.npz").prior
+    assert (prior.plants, list(prior.bending)) == (then["plants"], then["bending"])
+    assert prior.start_cm == then["typical"]["size"]
+    assert (
+        prior.model_copy(update={"coverage": None}).model_dump()
+        == load(format1 / "predictive.json").prior.model_dump()
+    )
+    forecaster = Forecaster(model=format1 / "memory.npz")
+    forecaster.observe(0, (0, prior.start_cm), None)
+    # Where release 0.1.0 expected its typical plant after 3, 6 and 12 hours of the right lamp.
+    tips = forecaster.predict([{"right": 1.0}] * 144)[[35, 71, 143]]
+    assert tips == pytest.approx(np.array([(0.37, 2.27), (0.86, 2.67), (1.94, 3.32)]), abs=0.3)
+
+
+def test_a_controller_with_memory_becomes_adaptive_and_steers_its_models_plants(format1):
+    printed = growbox(format1, "evaluate predictive.json --plant memory.npz --episodes 200 --json")
+    ours, _, rule = json.loads(printed)["controllers"].values()
+    assert ours["hold_error_cm"]["mean"] < rule["hold_error_cm"]["mean"]
+    assert ours["share_reached"]["mean"] >= rule["share_reached"]["mean"] - 0.02
+
+
+def test_a_network_decides_as_it_did(format1):
+    then, kind = json.loads((format1 / "decisions.json").read_text()), "network"
     controller = load(format1 / f"{kind}.json")
     now = [controller.decide(tip, then["target_cm"]).get("right", 0.0) for tip in then["tips_cm"]]
     assert now == then[kind]
@@ -77,11 +99,25 @@ def test_runs_keep_their_scores_and_edits(format1):
 
 
 @pytest.mark.parametrize("name", ["finished", "unfinished"])
-def test_bags_replay_to_the_same_decisions(format1, name):
+def test_bags_replay_to_the_same_steps(format1, name):
     pytest.importorskip("rclpy")
     growbox(format1, f"replay {name}/bag --topic plant/stem --out again")
-    columns = ("stamp_ns", "x_cm", "y_cm", "target_id", "command_left", "command_right")
+    columns = ("stamp_ns", "x_cm", "y_cm", "target_id")
+    # The finished run's controller has migrated to another estimator.
+    columns += ("command_left", "command_right") * (name == "unfinished")
     then, now = (
         [[row[c] for c in columns] for row in rows_of(format1 / run)] for run in (name, "again")
     )
     assert now == then
+
+
+def test_an_unfinished_simulation_says_that_its_plant_has_changed(format1):
+    pytest.importorskip("rclpy")
+    (format1 / "finished/summary.json").unlink()
+    before = (format1 / "finished/steps.csv").read_bytes()
+    command = [sys.executable, "-m", "plant_bringup", "run", "sim", "--out", "finished"]
+    (line,) = subprocess.run(
+        command, cwd=format1, capture_output=True, text=True
+    ).stderr.splitlines()
+    assert "virtual plant of finished has changed" in line
+    assert (format1 / "finished/steps.csv").read_bytes() == before

@@ -7,8 +7,9 @@ from plant_controller.gate import Gate
 from plant_controller.task.clearance import Clearance
 from plant_controller.task.goal import PlantGoal
 from plant_controller.task.path import PathGuide
+from plant_controller.task.scores import in_line
 from plant_controller.task.sequence import Scores, TargetSequence
-from plant_core.geometry import Point
+from plant_core.geometry import Point, level_distance
 from plant_core.observation import JUMPED, OUTAGE, SeenPlant
 from plant_core.tasks import Task
 
@@ -104,7 +105,11 @@ class TaskProgress:
         return goal._replace(target_cm=None) if self._blind_steps > HOLD_BLIND_STEPS else goal
 
     def alerts(self) -> list[str]:
-        alerts = self.gate.alerts()
+        target_cm = self.goal().target_cm
+        is_held = bool(
+            target_cm and self.tip_cm and in_line(level_distance(self.tip_cm, target_cm))
+        )
+        alerts = self.gate.alerts(is_held)
         if self.is_lost:
             alerts.append(
                 f"no tip in the last {self._blind_steps} photos; look at the plant and camera"

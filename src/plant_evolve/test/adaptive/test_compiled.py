@@ -1,5 +1,5 @@
 import math
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -87,5 +87,6 @@ def test_compiled_scores_are_those_of_the_same_plants_stepped_in_python(beans, f
         for each in (plants, replace(plants, family=None))
     )
     for ours, true in zip(fast, slow, strict=True):
-        assert vars(ours.scores) == pytest.approx(vars(true.scores), rel=0.03, abs=0.003)
+        ours_and_true = ([value or 0 for value in astuple(each.scores)] for each in (ours, true))
+        assert next(ours_and_true) == pytest.approx(next(ours_and_true), rel=0.03, abs=0.003)
         assert abs(ours.reachable - true.reachable) <= 1

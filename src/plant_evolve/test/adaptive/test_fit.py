@@ -75,7 +75,7 @@ def test_drawn_plants_lean_as_far_as_beans_under_light_that_the_fit_never_saw(be
         return np.array([np.divide(*plant.tip_cm) for plant in plants])
 
     drawn, true = slopes(plants_of(beans.model, RIG).make, range(40)), slopes(Bean, range(6))
-    assert np.median(drawn) == pytest.approx(np.median(true), rel=0.25)
+    assert drawn.mean() == pytest.approx(true.mean(), rel=0.25)
     assert 0.7 < drawn.std() / true.std() < 2.5
 
 
@@ -113,8 +113,8 @@ def test_short_tracks_sharpen_the_prior_and_more_plants_sharpen_it_more(beans):
     one, six = (
         prior_of([frames(track, slice(250, 330)) for track in beans.tracks[:n]]) for n in (1, 6)
     )
-    spreads = [np.divide(*lean(prior)[::-1]) for prior in (six, one, built_in_prior())]
-    assert spreads == sorted(spreads)
+    assert max(lean(one)[1], lean(six)[1]) < 0.9 * lean(built_in_prior())[1]
+    assert six.sideways.matrix[BIAS, BIAS] < one.sideways.matrix[BIAS, BIAS]
     with pytest.raises(GrowboxError, match="a track needs 10 tips"):
         prior_of([frames(beans.tracks[0], slice(0, 5))])
 

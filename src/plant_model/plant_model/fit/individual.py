@@ -23,7 +23,15 @@ FINEST_STEP_MIN = 7.0
 MOST_STEPS = 20_000
 FEWEST_TIPS, SHORTEST_MIN = 10, 60.0
 STEADY_TRAITS = FilterTuning(
-    gain_walk=0.0, shape_walk=0.0, bias_walk=0.0, growth_walk=0.0, trait_spread=1.0, haste=0.08
+    gain_walk=0.0,
+    shape_walk=0.0,
+    bias_walk=0.0,
+    growth_walk=0.0,
+    trait_spread=1.0,
+    haste=0.04,
+    base_spread=0.03,
+    base_walk=0.0,
+    push_min=200.0,
 )
 LEAST_NARROWING = 0.7
 """A track that leaves more of the prior's doubt about the answer to light does not show it."""

@@ -23,7 +23,7 @@ from plant_model.prior import (
 )
 from plant_model.stem import Arc
 
-USUAL_PLANTS = 5
+USUAL_PLANTS = 10
 """The usual spread weighs as much as this many plants."""
 ROUNDS = 12
 COVERAGE_ROWS = 50
