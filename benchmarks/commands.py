@@ -35,7 +35,7 @@ ROWS = [
     ("track (5-megapixel photos)", PHOTOS, "track photos{k} --anchor 1296,1300 --out seen{k}.csv"),
     ("fit (72-hour tracks with stems)", 6, "fit {tracks} --out model{k}.npz"),
     ("fit --method paper (tracks)", 6, "fit {tracks} --method paper --out paper{k}.npz"),
-    ("evolve (generations)", 500, "evolve model.npz --generations {n} --out best{k}.json"),
+    ("evolve (generations)", 16, "evolve model.npz --generations {n} --out best{k}.json"),
     ("evolve --method paper (generations)", 500, "evolve paper.npz --generations {n} --out n.json"),
     ("evaluate (beans)", 100, "evaluate controller.json --episodes {n}"),
     ("plan (targets)", 3, "plan model.npz --controller controller.json --targets targets{k}.csv"),

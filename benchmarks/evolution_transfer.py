@@ -12,8 +12,10 @@ from pathlib import Path
 from evolution_model import write_bean_model
 
 from plant_core.rig import Rig
+from plant_core.tasks import PAPER_TASK
 from plant_evolve.evolution import Evolution
-from plant_sim.evaluation import beside_rule, evaluate, figures_of
+from plant_sim.evaluation import beside_baselines, evaluate, figures_of, unseen_seeds
+from plant_sim.plants.registry import plants_named
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
@@ -22,5 +24,7 @@ if __name__ == "__main__":
             model = write_bean_model(Path(scratch, f"{seed}.npz"), first_seed=5000 + 6 * seed)
             Evolution(model, seed=500 + seed).run(model.with_suffix(".json"))
             files.append(str(model.with_suffix(".json")))
-        for name, figures in figures_of(evaluate(beside_rule(files, Rig()), "bean", Rig())).items():
+        controllers, beans = beside_baselines(files, Rig()), plants_named("bean", Rig())
+        results = evaluate(controllers, beans, Rig(), lambda _: PAPER_TASK, unseen_seeds(0, 100))
+        for name, figures in figures_of(results).items():
             print(f"{Path(name).stem:5} F1 {figures.f1.text(digits=3)}  F2 {figures.f2.text()}")

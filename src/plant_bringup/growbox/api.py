@@ -77,7 +77,7 @@ def fit(
     tracks: Iterable[File | Mapping[str, Any]],
     *,
     method: Literal["memory", "paper"] = "memory",
-    mirror: bool = True,
+    mirror: bool | None = None,
     rig: File | Rig | None = None,
     out: File | None = None,
 ) -> Model:

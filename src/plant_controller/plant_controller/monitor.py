@@ -20,26 +20,28 @@ from plant_model.estimator import MOST_REJECTED, FilterTuning
 from plant_model.prior import Prior
 
 STEADY = FilterTuning(
-    gain_walk=0.12,
-    shape_walk=0.02,
-    bias_walk=0.004,
-    base_walk=0.05,
-    period_walk=0.07,
-    period_spread=0.6,
-    trait_spread=0.55,
-    steady_turns=0.5,
-    push_min=150.0,
+    gain_walk=0.095,
+    shape_walk=0.018,
+    bias_walk=0.005,
+    base_walk=0.04,
+    period_walk=0.08,
+    base_spread=0.08,
+    period_spread=0.22,
+    trait_spread=0.8,
+    steady_turns=3.5,
+    push_min=140.0,
     drift_min=70.0,
-    jitter_min=45.0,
-    sway_learning_min=490.0,
-    push_learning_min=220.0,
-    noise_learning_min=2300.0,
-    least_push=0.03,
-    least_jitter_cm=0.038,
-    haste=0.085,
+    jitter_min=32.0,
+    sway_learning_min=800.0,
+    push_learning_min=70.0,
+    noise_learning_min=1700.0,
+    least_sway=0.0004,
+    least_push=0.24,
+    least_jitter_cm=0.034,
+    haste=0.09,
 )
 """Slow to learn, so that a fault does not pass for the plant's nature."""
-DISMISSED, CONVINCING = -1.8, 6.5
+DISMISSED, CONVINCING = -1.8, 6.0
 """Logarithms of how much better a hypothesis explains the tips than the accepted one."""
 TAILS = 6.0
 """Degrees of freedom of the misses: a few wild ones prove little."""

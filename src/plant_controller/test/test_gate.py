@@ -104,6 +104,14 @@ def test_a_resume_refuses_what_the_run_did_until_the_user_confirms_the_tip(tmp_p
     assert show(LoggedLoop.of(folder), [(1.0, 8.0), (0.0, 2.0)]) == ["ok", "jumped"]
 
 
+def test_a_slow_plant_that_is_held_under_its_target_is_given_longer_to_move():
+    loop = logged_loop(Task.through((0, 9)))
+    show(loop, [(0.1, 4.0)] * 200)
+    assert not loop.steering.alerts()
+    show(loop, [(0.1, 4.0)] * 60)
+    assert "has not moved for" in loop.steering.alerts()[0]
+
+
 @pytest.mark.parametrize("noise_cm", [0, 0.05])
 @pytest.mark.parametrize("growth_cm_h", [0, 0.1])
 def test_a_tip_that_never_moves_is_a_fault(noise_cm, growth_cm_h):

@@ -5,7 +5,7 @@ reachable if it lies between their tips as these pass its height. That takes no 
 targets before it, nor of what a swing can add, so it is an estimate and no strict bound.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,12 @@ from plant_controller.law import ControlLaw, Pair, Reading
 from plant_core.geometry import Floats
 from plant_core.light import LightField
 from plant_core.rig import Rig
-from plant_core.tasks import FARTHEST_CM, REACH_CM
+from plant_core.tasks import FARTHEST_CM, REACH_CM, Task
 from plant_model.arithmetic import Number
-from plant_sim.batch.rollout import Cohort, Rollouts
+from plant_sim.batch.lanes import fits_a_kernel, targets_of
+from plant_sim.batch.rollout import Cohort, Rollouts, cohorts
 from plant_sim.plants.base import Family, Plant
+from plant_sim.plants.registry import Plants
 
 PULLS = np.linspace(-1, 1, 15)
 STEPPED_PULLS = np.linspace(-1, 1, 5)
@@ -35,6 +37,20 @@ class SteadyLaw(ControlLaw):
 
     def step(self, state: tuple[Number], reading: Reading, target: Pair) -> tuple[Any, Number]:
         return state, state[0]
+
+
+def reachable_counts(plants: Plants, rig: Rig, tasks: Mapping[int, Task]) -> list[int]:
+    """Return how many of its targets the plant of each seed could reach."""
+    fans: Iterable[tuple[Sequence[int], NDArray[Any]]]
+    if (family := plants.family) and fits_a_kernel(rig):
+        fans = (
+            (seeds, compiled_fan(family, cohort)) for seeds, cohort in cohorts(family, list(tasks))
+        )
+    else:
+        fans = (([seed], stepped_fan(plants.make, seed, rig)) for seed in tasks)
+    return [
+        count for seeds, fan in fans for count in _count(fan, targets_of([tasks[s] for s in seeds]))
+    ]
 
 
 def compiled_fan(family: Family, cohort: Cohort) -> NDArray[Any]:
@@ -55,7 +71,7 @@ def stepped_fan(make_plant: Callable[[int], Plant], seed: int, rig: Rig) -> Floa
     return tips
 
 
-def reachable(fan_cm: NDArray[Any], targets_cm: Floats) -> list[int]:
+def _count(fan_cm: NDArray[Any], targets_cm: Floats) -> list[int]:
     """Count each plant's targets that are reachable. They are (plants, targets, 2), or NaN."""
     counts, (x, y) = np.zeros(len(targets_cm), int), fan_cm.swapaxes(0, 1)
     for target_x, target_y in targets_cm.transpose(1, 2, 0):

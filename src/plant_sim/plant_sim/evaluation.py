@@ -5,21 +5,22 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from plant_controller import Controller
+from plant_controller.law import ControlLaw
 from plant_controller.registry import load_for_simulation
 from plant_controller.run_log import shared_prior
 from plant_controller.steering import Steering
 from plant_controller.task.sequence import Scores
-from plant_core.geometry import Floats
 from plant_core.intervals import Estimate, clustered_share, estimate, share
 from plant_core.rig import Rig
 from plant_core.system.parallel import cores, in_parallel
 from plant_core.tasks import Task
 from plant_sim.batch.lanes import fits_a_kernel, targets_of
-from plant_sim.batch.rollout import Cohort, Rollouts
-from plant_sim.envelope import compiled_fan, reachable, stepped_fan
-from plant_sim.plants.base import Plant
+from plant_sim.batch.rollout import Rollouts, cohorts
+from plant_sim.envelope import reachable_counts
+from plant_sim.plants.base import Family, Plant
 from plant_sim.plants.registry import Plants
 from plant_sim.simulation import episode
 
@@ -28,8 +29,6 @@ log = logging.getLogger("growbox")
 MOST_EPISODES = 100_000
 BASELINES = "pid", "rule"
 BATCH = 10
-STEPS_AT_ONCE = 500_000
-"""Of all the plants that are compiled together, which bounds the memory."""
 
 
 @dataclass(frozen=True)
@@ -85,81 +84,61 @@ def evaluate(
     for controller in controllers.values():
         shared_prior(controller, plants.model)
     is_plain = fits_a_kernel(rig, *tasks.values()) and not any(t.obstacles for t in tasks.values())
-    compiled = {
-        name: each
-        for name, each in controllers.items()
-        if plants.family and is_plain and each.law()
-    }
-    stepped = {name: each for name, each in controllers.items() if name not in compiled}
-    has_fan = plants.family is not None and fits_a_kernel(rig)
-    results: dict[str, list[PlantResult]] = {name: [] for name in controllers}
-    counts: list[int] = []
-    for batch, its_counts in _compiled(compiled, plants, tasks) if has_fan else ():
-        counts += its_counts
-        for name, each in batch.items():
-            results[name] += each
-        on_progress(0 if stepped else len(counts))
-
-    def steer_all(some: range) -> tuple[dict[str, list[PlantResult]], list[int]]:
-        fans = (
-            () if has_fan else ((stepped_fan(plants.make, seed, rig), tasks[seed]) for seed in some)
-        )
-        return {
-            name: [steer(each, plants.make(seed), tasks[seed], rig, seed) for seed in some]
-            for name, each in stepped.items()
-        }, [reachable(fan, targets_of([task]))[0] for fan, task in fans]
-
-    firsts = range(0, len(seeds), BATCH) if stepped else ()
-    jobs = (partial(steer_all, seeds[first : first + BATCH]) for first in firsts)
-    # A worker takes a second to start.
-    workers = workers or min(cores(), 1 + len(firsts) // 2) if stepped else 1
-    for first, (batch, its_counts) in zip(firsts, in_parallel(jobs, workers), strict=True):
-        counts += its_counts
-        for name, each in batch.items():
-            results[name] += each
-        on_progress(min(first + BATCH, len(seeds)))
+    results, stepped = {}, {}
+    for name, controller in controllers.items():
+        if plants.family and is_plain and (law := controller.law()):
+            results[name] = list(_compiled(law, plants.family, tasks))
+        else:
+            stepped[name] = controller
+    if stepped:
+        results |= _stepped(stepped, plants, rig, tasks, on_progress, workers)
+    counts = reachable_counts(plants, rig, tasks)
+    on_progress(len(seeds))
     return {
-        name: [replace(result, reachable=count) for result, count in zip(its, counts, strict=True)]
-        for name, its in results.items()
+        name: [
+            replace(plant, reachable=count)
+            for plant, count in zip(results[name], counts, strict=True)
+        ]
+        for name in controllers
     }
 
 
-def _compiled(
-    controllers: Mapping[str, Controller], plants: Plants, tasks: Mapping[int, Task]
-) -> Iterator[tuple[dict[str, list[PlantResult]], list[int]]]:
-    """Yield batches of results, and how many targets each plant could reach."""
-    assert plants.family is not None
-    family, seeds, most = (
-        plants.family,
-        list(tasks),
-        max(len(task.targets) for task in tasks.values()),
-    )
-    kernels = {
-        name: Rollouts(family, law, most)
-        for name, each in controllers.items()
-        if (law := each.law())
-    }
-    at_once = max(STEPS_AT_ONCE // family.rig.steps, 1)
-    for some in (seeds[first : first + at_once] for first in range(0, len(seeds), at_once)):
-        cohort, targets_cm = (
-            Cohort.of(family, some),
-            targets_of([tasks[seed] for seed in some], most),
-        )
-        scores = {
-            name: kernel.run(cohort, targets_cm).course.scores() for name, kernel in kernels.items()
-        }
-        batch = {
-            name: list(map(PlantResult, some, _rows(columns))) for name, columns in scores.items()
-        }
-        yield batch, reachable(compiled_fan(family, cohort), targets_cm)
+def _compiled(law: ControlLaw, family: Family, tasks: Mapping[int, Task]) -> Iterator[PlantResult]:
+    rollouts = Rollouts(family, law, max(len(task.targets) for task in tasks.values()))
+    for seeds, cohort in cohorts(family, list(tasks)):
+        targets_cm = targets_of([tasks[seed] for seed in seeds], rollouts.targets)
+        columns = rollouts.run(cohort, targets_cm).course.scores()
+        for seed, *row in zip(
+            seeds, *(column[0].tolist() for column in columns.values()), strict=True
+        ):
+            values: list[Any] = [None if math.isnan(value) else value for value in row]
+            yield PlantResult(seed, Scores(**dict(zip(columns, values, strict=True))))
 
 
-def _rows(columns: Mapping[str, Floats]) -> Iterator[Scores]:
-    for row in zip(*(column[0].tolist() for column in columns.values()), strict=True):
-        scores = Scores(**dict(zip(columns, row, strict=True)))
-        yield (
-            replace(scores, hold_error_cm=None) if math.isnan(scores.hold_error_cm or 0) else scores
-        )
+def _stepped(
+    controllers: Mapping[str, Controller],
+    plants: Plants,
+    rig: Rig,
+    tasks: Mapping[int, Task],
+    on_progress: Callable[[int], None],
+    workers: int | None,
+) -> dict[str, list[PlantResult]]:
+    def steer_all(some: list[tuple[int, Task]]) -> list[list[PlantResult]]:
+        return [
+            [steer(each, plants.make(seed), task, rig, seed) for each in controllers.values()]
+            for seed, task in some
+        ]
+
+    every = list(tasks.items())
+    jobs = [
+        partial(steer_all, every[first : first + BATCH]) for first in range(0, len(every), BATCH)
+    ]
+    done: list[list[PlantResult]] = []
+    # A worker takes a second to start.
+    for batch in in_parallel(jobs, workers or min(cores(), 1 + len(jobs) // 2)):
+        done += batch
+        on_progress(len(done))
+    return dict(zip(controllers, map(list, zip(*done, strict=True)), strict=True))
 
 
 def beside_baselines(names: Sequence[str], rig: Rig) -> dict[str, Controller]:

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from plant_controller.controller import Controller
 from plant_controller.steering import Steering
-from plant_controller.task.scores import in_line, outgrown
-from plant_core.geometry import Floats, Point, as_point
+from plant_core.geometry import Floats, as_point
 from plant_core.intervals import share
 from plant_core.rig import Rig
 from plant_core.system.parallel import in_parallel
@@ -27,7 +26,8 @@ from plant_sim.forecast import RunSoFar
 from plant_sim.plants.base import Plant
 from plant_sim.plants.fitted import FittedPlants
 from plant_sim.plants.registry import Plants, plants_of
-from plant_sim.simulation import alternating_track, episode
+from plant_sim.reach_map import ROOM_CM, ReachMap, Region, chances_by_height
+from plant_sim.simulation import episode
 
 log = logging.getLogger("growbox")
 _told: list[str] = []
@@ -40,7 +40,6 @@ PAST_DATA = 1.4
 LUCK = 0.03
 """The margin over `LIKELY` that a point needs, as the first of many to pass may be lucky."""
 NEIGHBOURS = 3
-ROOM_CM = 1.0
 SETTLED = 0.15
 """Plants are stepped until each chance's 95% interval is this narrow, or up to `Effort.plants`."""
 BATCH = 8
@@ -70,44 +69,6 @@ class Outlook:
     """The median run time of arrival, among plants that arrive."""
     arrival_range_min: tuple[float, float] | None
     """Eight in ten of those arrive between these times."""
-
-
-@dataclass(frozen=True)
-class Region:
-    """Where tips have been."""
-
-    half_width_cm: float
-    bottom_cm: float
-    top_cm: float
-
-    @classmethod
-    def of_model(cls, model: Model) -> Self:
-        coverage = model.coverage
-        half_width = max(*map(abs, coverage.span_cm(coverage.top_cm)), ROOM_CM)
-        return cls(
-            half_width, coverage.bottom_cm, max(coverage.top_cm, coverage.bottom_cm + ROOM_CM)
-        )
-
-    @classmethod
-    def of_plant(cls, plant: Plant, rig: Rig) -> Self:
-        """Grow it under alternating light to find out."""
-        x, y = alternating_track(plant, rig, 0).tip_cm.T
-        return cls(max(np.nanmax(abs(x)), ROOM_CM), y[0], max(np.nanmax(y), y[0] + ROOM_CM))
-
-
-@dataclass(frozen=True)
-class ReachMap:
-    """The chance of each point as a plant's only target, as `chances[y, x]`."""
-
-    x_cm: Floats
-    y_cm: Floats
-    chances: Floats
-
-    def at(self, point_cm: Point) -> float:
-        """Return the nearest cell's chance, or 0 off the map."""
-        across, up = np.abs(self.x_cm - point_cm[0]), np.abs(self.y_cm - point_cm[1])
-        on_map = max(across.min(), up.min()) < self.x_cm[1] - self.x_cm[0]
-        return float(self.chances[up.argmin(), across.argmin()]) if on_map else 0.0
 
 
 class Planner:
@@ -170,7 +131,7 @@ class Planner:
             columns = in_parallel(jobs, self._workers)
         chances = []
         for x, column in zip(x_cm, columns, strict=True):
-            chances.append(_chances_by_height(x, y_cm, *column))
+            chances.append(chances_by_height(x, y_cm, *column))
             on_progress(100 * len(chances) // len(x_cm))
         return ReachMap(x_cm, y_cm, np.transpose(chances))
 
@@ -179,7 +140,7 @@ class Planner:
         effort, wanted = self._effort(ANY_TARGET), task.targets[index]
         if task.obstacles and reach.at(wanted.point_cm) > EVEN_CHANCE:
             return None  # The point is within reach, and it is the way there that is hard.
-        points = _grid(reach.x_cm, reach.y_cm)[reach.chances.ravel() > LIKELY * reach.chances.max()]
+        points = reach.points_cm[reach.chances.ravel() > LIKELY * reach.chances.max()]
         before = [target.point_cm for target in task.targets[:index]][-NEIGHBOURS:]
         points = points[points[:, 1] > (before[-1][1] if before else 0)]
         for disc in task.obstacles:
@@ -278,18 +239,6 @@ class Planner:
         }
 
 
-def _chances_by_height(
-    target_x: float, heights: Floats, x: NDArray[Any], y: NDArray[Any]
-) -> Floats:
-    """Return the share of plants that reach each height at this x. Tips are (steps, plants)."""
-    steps, plants = np.nonzero(in_line(abs(x - target_x)))
-    rise, highest = y[steps, plants] - heights[:, None], np.fmax.accumulate(y)[steps, plants]
-    rows, hits = np.nonzero((abs(rise) <= REACH_CM) & ~outgrown(highest - heights[:, None]))
-    reached = np.zeros((len(heights), x.shape[1]))
-    reached[rows, plants[hits]] = 1
-    return np.asarray(reached.mean(axis=1))
-
-
 def label(index: int, target: Target) -> str:
     return "{} ({:g}, {:g})".format(target.name or f"target {index + 1}", *target.point_cm)
 
@@ -338,7 +287,3 @@ def _outlook(target: Target, times: Floats) -> Outlook:
         return Outlook(target, 0.0, None, None)
     early, median, late = np.quantile(arrived, (0.1, 0.5, 0.9)).tolist()
     return Outlook(target, len(arrived) / len(times), median, (early, late))
-
-
-def _grid(x_cm: Floats, y_cm: Floats) -> Floats:
-    return np.stack(np.meshgrid(x_cm, y_cm), axis=-1).reshape(-1, 2)

@@ -13,7 +13,8 @@ from plant_sim.evaluation import steer
 from plant_sim.forecast import RunSoFar, forecast
 from plant_sim.plants.bean import Bean
 from plant_sim.plants.registry import Plants, plants_of
-from plant_sim.reachability import Planner, Region, hopeless_targets
+from plant_sim.reach_map import Region
+from plant_sim.reachability import Planner, hopeless_targets
 from plant_sim.simulation import alternating_track, episode
 
 RIG = Rig()

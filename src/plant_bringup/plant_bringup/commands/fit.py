@@ -32,8 +32,9 @@ def fit(
         Option(help="memory sharpens the built-in prior; paper fits the paper's tables alone."),
     ] = "memory",
     mirror: Annotated[
-        bool, Option(help="In the paper's tables, take left and right to be alike.")
-    ] = True,
+        bool | None,
+        Option(help="Take left and right to be alike in the paper's tables. [default: for paper]"),
+    ] = None,
     lamps: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Lamp log, for a track without lamps.")
     ] = None,

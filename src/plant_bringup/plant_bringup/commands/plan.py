@@ -59,7 +59,8 @@ def plan(
     from plant_core.tasks import PAPER_TASK, read_task
     from plant_report.charts.pictures import save_reach_map
     from plant_sim.plants.registry import plants_named, usual_task
-    from plant_sim.reachability import HOPELESS, LIKELY, Planner, Region, label
+    from plant_sim.reach_map import Region
+    from plant_sim.reachability import HOPELESS, LIKELY, Planner, label
 
     if out.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise GrowboxError(f"{out} is not a picture's name; end --out in .png, .pdf or .svg")

@@ -39,18 +39,21 @@ def fit_model(
     rig: Rig,
     *,
     memory: bool = True,
-    mirror: bool = True,
+    mirror: bool | None = None,
     validates: bool = True,
 ) -> tuple[Model, Validation | None]:
-    """Return a model, and how well it forecasts held-out plants. `mirror` is the paper's alone."""
+    """Return a model, and how well it forecasts held-out plants.
+
+    `mirror` touches only the paper's tables, and is the default only where they are all there is.
+    """
     tracks = _without_copies(tracks)
     if not memory:
-        return Model(fit_tip_model(tracks, rig, mirror)), None
+        return Model(fit_tip_model(tracks, rig, mirror is not False)), None
     plants, tables = _agreeing([fit_plant(track, rig) for track in _long_enough(tracks)]), None
     with suppress(GrowboxError):
-        tables = fit_tip_model([plant.track for plant in plants], rig, mirror)
+        tables = fit_tip_model([plant.track for plant in plants], rig, bool(mirror))
     return Model(tables, fit_prior(plants, rig)), validate(
-        plants, rig, mirror
+        plants, rig, mirror is not False
     ) if validates else None
 
 

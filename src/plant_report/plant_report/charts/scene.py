@@ -12,7 +12,7 @@ from plant_core.steps import refused_tip_cm
 from plant_core.tasks import REACH_CM, Task
 from plant_report.charts import photos
 from plant_report.charts.chart import Area, Axis, Chart, Dots, Extent, Label, Line, Mark
-from plant_report.charts.palette import GREEN, GREY, INK, ORANGE, VERMILLION, lamp_colours
+from plant_report.charts.palette import GREEN, GREY, INK, VERMILLION, lamp_colours
 from plant_report.run import NOWHERE, Run
 
 MARGIN_CM = 2.0
@@ -64,7 +64,7 @@ def photo_chart(run: Run, frame: int, extent: Extent, ahead: Sequence[Mark] = ()
     if step and (stem := step.seen.stem_cm) is not None:
         marks.append(Dots(stem, GREEN, 5, "stem") if photo else Line(stem, GREEN, 3, legend="stem"))
     if step and (refused_cm := refused_tip_cm(step.seen, run.rig)):
-        marks.append(Dots(np.array([refused_cm]), ORANGE, 10, "tip that jumped"))
+        marks.append(Dots(np.array([refused_cm]), VERMILLION, 10, "tip that jumped"))
     title = f"{'Photo' if photo else 'Plant'} at {run.time_min(frame) / 60:.1f} h"
     chart = plane(title, extent, [*marks, *ahead, *_course(run, frame)])
     return replace(chart, on_photo=photo is not None, note=run.subject.name)

@@ -1,6 +1,6 @@
 """Steering many plants of a family through lists of targets, in a compiled kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +14,8 @@ from plant_sim.batch.state import flatten, stacked, unflatten
 from plant_sim.detector_errors import DETECTOR_NOISE_CM
 from plant_sim.plants.base import Family
 from plant_sim.simulation import cycle
+
+STEPS_AT_ONCE = 250_000
 
 
 class Episode(NamedTuple):
@@ -52,6 +54,13 @@ class Cohort(NamedTuple):
             Chance(seed).fill(rows)
         plants = stacked([family.seedling(seed) for seed in padded])
         return cls(len(seeds), plants, np.ascontiguousarray(chances.transpose(1, 2, 0)))
+
+
+def cohorts(family: Family, seeds: Sequence[int]) -> Iterator[tuple[Sequence[int], Cohort]]:
+    """Yield the seeds' plants in batches that bound the memory."""
+    at_once = max(STEPS_AT_ONCE // family.rig.steps, 1)
+    for first in range(0, len(seeds), at_once):
+        yield seeds[first : first + at_once], Cohort.of(family, seeds[first : first + at_once])
 
 
 class Outcome(NamedTuple):
