@@ -27,11 +27,13 @@ from plant_sim.plants.base import Family
 from plant_sim.plants.fitted import FittedPlants
 from plant_sim.plants.registry import FAMILIES
 
-BUILT_IN_GENERATIONS, MODEL_GENERATIONS = 200, 16
+BUILT_IN_GENERATIONS, MODEL_GENERATIONS = 400, 16
 TUNED_ON = ("bean", "climbing_bean", "sunflower", "slow_bean", "vine")
 """Never `reed`, which is kept for testing."""
 GUARDS = ("bean", "vine")
 """A tuning for a model must suit these too, or it would lean on the model's being exact."""
+OF_HEIGHT = ("growth", "length", "bobbing", "height")
+"""Numbers that begin so are left alone. They hardly touch the hold error, and would only drift."""
 CANDIDATES, PLANTS, FINAL_PLANTS = 16, 16, 256
 HOLD_WEIGHT = 2.0
 """For each centimetre of hold error."""
@@ -117,6 +119,7 @@ class TuningSearch:
         generation, start = len(self._centres) - 1, self._centres[0]
         rng = Stream.TUNING_CANDIDATES.rng(self._seed, generation)
         changes = rng.normal(0, self._mutations[generation], (CANDIDATES // 2, len(start)))
+        changes *= [not name.startswith(OF_HEIGHT) for name in numbers_of(self._start)]
         away = self._centres[-1] + np.vstack([changes, -changes]) - start
         return np.asarray(start + away.clip(-WIDEST_FACTOR, WIDEST_FACTOR))
 

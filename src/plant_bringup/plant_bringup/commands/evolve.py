@@ -27,7 +27,7 @@ def evolve(
             min=1,
             max=20_000,
             metavar="N",
-            help="[default: 16; 500 for the paper's method, and 200 for adaptive or pid]",
+            help="[default: 16; 500 for the paper's method, and 400 for adaptive or pid]",
         ),
     ] = None,
     method: Annotated[

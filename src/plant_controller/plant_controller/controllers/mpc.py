@@ -8,6 +8,7 @@ over-relaxation improve it, warm-started from the last plan. It is free of branc
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from operator import mul
 from typing import NamedTuple
 
@@ -26,7 +27,10 @@ from plant_model.dynamics import (
     Shoot,
 )
 
-MOVES, MOVE_MIN = 12, 10.0
+MOVE_MIN = 10.0
+MOVE_LENGTHS = (1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3)
+"""In `MOVE_MIN`, or in steps if those are longer. Far-off light need only be planned roughly."""
+MOVES = len(MOVE_LENGTHS)
 SWEEPS = 5
 
 
@@ -35,8 +39,10 @@ class MpcTuning(NamedTuple):
 
     input_rate_weight: Number = 0.02
     """The price of changing the light, against that of the tracking error."""
-    horizon_min: Number = 300.0
+    horizon_min: Number = 100.0
     """An error counts for less the later it is foreseen, fading with this time constant."""
+    wide_sway: Number = 0.05
+    """The nutation that doubles that time: the wider it is, the earlier the lamps must start."""
     caution: Number = 0.3
     """From 0 up: how much less than twice its step each move takes towards its best value."""
     chasing: Number = 0.5
@@ -55,32 +61,33 @@ def improve(
 
     Each move in turn is set to what minimises the cost while the others are held.
     """
-    minutes = max(step_min, MOVE_MIN)
-    applied, elapsed = plan[0], step_min / minutes
-    plan = [
-        now + elapsed * (then - now) for now, then in zip(plan, [*plan[1:], plan[-1]], strict=True)
-    ]
-    errors, impulse = _forecast(plan, shoot, persistence, aim_x, tuning, minutes)
-    # Each error is kept multiplied by its weight, and so each response comes in two forms.
-    discount, weights = fading(tuning.horizon_min, minutes), [1.0]
-    for _ in plan[1:]:
-        weights.append(weights[-1] * discount)
-    weighted = list(map(mul, weights, impulse))
+    minutes, applied = max(step_min, MOVE_MIN), plan[0]
+    shifts = zip(plan, [*plan[1:], plan[-1]], MOVE_LENGTHS, strict=True)
+    plan = [now + step_min / (length * minutes) * (then - now) for now, then, length in shifts]
+    errors, responses = _forecast(plan, shoot, persistence, aim_x, tuning, minutes)
+    sway = sum(part * part for part in (*shoot.sideways[SWAY], *shoot.sideways[SWAY_AHEAD])) ** 0.5
+    horizon_min, discount, weights = tuning.horizon_min * (1 + sway / tuning.wide_sway), 1.0, []
+    for length in MOVE_LENGTHS:
+        weights.append(length * discount)
+        discount = discount * fading(horizon_min, length * minutes)
+    weighted = [list(map(mul, weights[move:], response)) for move, response in enumerate(responses)]
     price, relaxation = tuning.input_rate_weight**2, 2 / (1 + tuning.caution)
     counts = [2] * (MOVES - 1) + [1]
     strides = [
-        relaxation
-        / (weights[move] * sum(map(mul, weighted[: MOVES - move], impulse)) + price * count)
-        for move, count in enumerate(counts)
+        relaxation / (sum(map(mul, *pair)) + price * count)
+        for *pair, count in zip(weighted, responses, counts, strict=True)
     ]
     for move in [*range(MOVES)][::-1] * SWEEPS:
         neighbours = sum(plan[move + 1 : move + 2], plan[move - 1] if move else applied)
-        gradient = weights[move] * sum(map(mul, weighted, errors[move:]))
-        gradient += price * (counts[move] * plan[move] - neighbours)
+        gradient = sum(
+            map(mul, weighted[move], errors[move:]),
+            price * (counts[move] * plan[move] - neighbours),
+        )
         better = clip(plan[move] - strides[move] * gradient, 1.0)
         change, plan[move] = better - plan[move], better
         errors[move:] = [
-            error + change * lean for error, lean in zip(errors[move:], impulse, strict=False)
+            error + change * lean
+            for error, lean in zip(errors[move:], responses[move], strict=True)
         ]
     return tuple(plan)
 
@@ -92,8 +99,8 @@ def _forecast(
     aim_x: Number,
     tuning: MpcTuning,
     minutes: float,
-) -> tuple[list[Number], list[Number]]:
-    """Return the tracking error after each move, and the lean that one move of full light gives."""
+) -> tuple[list[Number], list[list[Number]]]:
+    """Return the tracking error after each move, and what full light in each move adds to those."""
     sideways, posture = shoot.sideways, dynamics.posture_of(shoot)
     gains = [posture.gain_factor * gain for gain in sideways[GAINS]]
     offset_cm = aim_x - sideways[BASE] - tuning.chasing * sideways[JITTER]
@@ -102,20 +109,35 @@ def _forecast(
         fading(persistence.drift_min, minutes),
         fading(persistence.push_min, minutes),
     )
-    lags, push, drift, errors = shoot.lags, sideways[PUSH], sideways[DRIFT], []
-    for pull in plan:
-        lags = dynamics.felt(lags, pull, minutes)
+    push, drift, unlit = sideways[PUSH], sideways[DRIFT], []
+    for _ in range(sum(MOVE_LENGTHS)):
         push, drift = push * lasting, push + (drift - push) * following
-        errors.append(sum(map(mul, gains, lags[1:]), level + drift))
+        unlit.append(level + drift)
     turns = dynamics.rotations(shoot, persistence, minutes)
     for (cosine, sine), now, ahead in zip(turns, sideways[SWAY], sideways[SWAY_AHEAD], strict=True):
-        for move in range(MOVES):
+        for tick in range(len(unlit)):
             now, ahead = cosine * now + sine * ahead, cosine * ahead - sine * now
-            errors[move] += now
-    return errors, [sum(map(mul, gains, lags)) for lags in _impulse_lags(minutes)]
+            unlit[tick] += now
+    lags, errors = shoot.lags, []
+    for pull, length, end in zip(plan, MOVE_LENGTHS, accumulate(MOVE_LENGTHS), strict=True):
+        lags = dynamics.felt(lags, pull, length * minutes)
+        errors.append(sum(map(mul, gains, lags[1:]), unlit[end - 1]))
+    return errors, [
+        [sum(map(mul, gains, lags)) for lags in later] for later in _pulse_lags(minutes)
+    ]
 
 
 @lru_cache(maxsize=8)
-def _impulse_lags(minutes: float) -> list[tuple[float, ...]]:
-    lags: tuple[float, ...] = (0.0,) * len(LAGS_MIN)
-    return [(lags := dynamics.felt(lags, float(move == 0), minutes))[1:] for move in range(MOVES)]
+def _pulse_lags(minutes: float) -> list[list[tuple[float, ...]]]:
+    """Return the lags that have a gain, after one move of full light and after each later move."""
+    pulses = []
+    for move in range(MOVES):
+        lags: tuple[float, ...] = (0.0,) * len(LAGS_MIN)
+        later = enumerate(MOVE_LENGTHS[move:])
+        pulses.append(
+            [
+                (lags := dynamics.felt(lags, float(not since), length * minutes))[1:]
+                for since, length in later
+            ]
+        )
+    return pulses
