@@ -122,6 +122,16 @@ class Prior(Frozen):
             raise ValueError("the stem's bending is incomplete")
         return self
 
+    def widened(self) -> "Prior":
+        """Return one to steer by. A plant unlike the fitted few must be learned as fast."""
+        broad = built_in_prior()
+        if not self.plants:
+            return self
+        sideways = Gaussian.of(
+            np.array(self.sideways.mean), self.sideways.matrix + broad.sideways.matrix / 2
+        )
+        return Prior(sideways=sideways, upward=self.upward, habits=broad.habits)
+
     @property
     def start_cm(self) -> float:
         return float(np.median([habit.start_cm for habit in self.habits]))

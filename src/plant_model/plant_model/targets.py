@@ -35,12 +35,13 @@ def target_maker(model: Model, seed: int, duration_h: float) -> NextTarget:
         np.random.default_rng(0).multivariate_normal(part.mean, part.matrix, PLANTS).T
         for part in (prior.sideways, prior.upward)
     )
-    bottom, top = prior.start_cm, _top_cm(prior, upward, duration_h)
-    if top - bottom < LEAST_RISE_CM:
+    bottom = prior.start_cm
+    if prior.coverage and (seen_cm := prior.coverage.top_cm - bottom) < LEAST_RISE_CM:
         raise GrowboxError(
-            f"the model's plants rise only {max(top - bottom, 0):.1f} cm in a run, which leaves no "
-            "room for targets; fit it to tracks of plants that grow a centimetre or more"
+            f"the model's tracks rise only {max(seen_cm, 0):.1f} cm, which leaves no room for "
+            "targets; fit it to tracks of plants that grow a centimetre or more"
         )
+    top = max(_top_cm(prior, upward, duration_h), bottom + LEAST_RISE_CM)
     rise, side = max((top - bottom) / TARGETS, LEAST_RISE_CM), int(rng.integers(2))
 
     def make(tip_cm: Point) -> Point | None:

@@ -37,7 +37,7 @@ class AdaptiveLaw(ControlLaw):
     step_min: float
 
     def initial_state(self, tip: Pair) -> AdaptiveState:
-        belief = Estimator(self.tuning.filter).first(self.prior, *tip)
+        belief = Estimator(self.tuning.filter).first(self.prior.widened(), *tip)
         return AdaptiveState(self.tuning, belief, (0.0,) * mpc.MOVES, DIRECT)
 
     def step(

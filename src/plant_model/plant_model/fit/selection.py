@@ -31,7 +31,7 @@ LEAST_LEAN = 0.05
 """A shoot that leans less under full light does not answer it."""
 UNLIKE = 2.5
 """A plant this many times above or below the others' median is named."""
-LEAST_GROWTH_MM_H = 0.3
+LEAST_GROWTH_MM_H = 0.5
 
 
 def fit_model(
