@@ -7,7 +7,7 @@ from plant_core.runs import Event
 
 
 def test_a_jump_to_a_cane_ends_no_target_however_long_it_lasts(box, stepped):
-    box.grow(600)
+    box.grow(300)
     stepped.begin(steps=4)
     box.has_cane = True
     for _ in range(12):
