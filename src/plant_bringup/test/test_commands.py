@@ -167,6 +167,8 @@ def test_real_footage_goes_from_video_to_a_steered_run(footage, tmp_path):
     (tmp_path / "wish.csv").write_text("x_cm,y_cm\n1.58,5.78\n")
     done = growbox(tmp_path, "plan", "model.npz", "--targets", "wish.csv", "--json")
     assert "beyond the tracks" in done.stderr and "saw 1 plant answer light" in done.stderr
-    assert json.loads(done.stdout)["targets"][0]["chance"] < 0.5
+    (tmp_path / "wish.csv").write_text("x_cm,y_cm\n-1.58,5.78\n")
+    (left,) = figures(tmp_path, "plan", "model.npz", "--targets", "wish.csv")["targets"]
+    assert json.loads(done.stdout)["targets"][0]["chance"] < left["chance"] - 0.2
     scores = figures(tmp_path, "evaluate", "--plant", "model.npz")["controllers"]
     assert min(each["share_reached"]["mean"] for each in scores.values()) > 0.88

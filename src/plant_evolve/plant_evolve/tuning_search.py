@@ -75,7 +75,9 @@ class TuningSearch:
 
         self._trials = [Trial(FAMILIES[name](rig), law) for name in (GUARDS if prior else TUNED_ON)]
         self._start: Any = AdaptiveTuning() if kind == ADAPTIVE else PidTuning()
-        if prior:
+        if not prior:
+            self._trials.append(Trial(FittedPlants(built_in_prior(), rig), law))
+        else:
             self._start = Adaptive(rig).tuning
             self._trials.insert(
                 0, Trial(FittedPlants(prior, rig), lambda tuning: law(tuning, prior))

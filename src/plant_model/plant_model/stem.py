@@ -16,7 +16,7 @@ from plant_model.prior import DEPTHS, Prior
 
 USUAL_BENDING = np.clip(1 - DEPTHS, 0, 1) ** 1.5
 """Between that of a hinge and an even arc. It is assumed where no stems were fitted."""
-MOST_KEPT = 1.35
+MOST_KEPT = 2.0
 """A stiffened stem hands on its direction as well as its place, so this exceeds one."""
 
 

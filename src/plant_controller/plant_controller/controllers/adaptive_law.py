@@ -18,7 +18,7 @@ from plant_model.prior import Prior
 class AdaptiveTuning(NamedTuple):
     """Its defaults are the start of evolution."""
 
-    filter: FilterTuning = FilterTuning()
+    filter: FilterTuning = FilterTuning(jitter_min=15.0)
     mpc: MpcTuning = MpcTuning()
 
 

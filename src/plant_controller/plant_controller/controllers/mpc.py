@@ -13,7 +13,7 @@ from operator import mul
 from typing import NamedTuple
 
 from plant_model import dynamics
-from plant_model.arithmetic import Number, clip, fading
+from plant_model.arithmetic import Number, clip, fading, ramp, where
 from plant_model.dynamics import (
     BASE,
     DRIFT,
@@ -122,9 +122,10 @@ def _forecast(
     for pull, length, end in zip(plan, MOVE_LENGTHS, accumulate(MOVE_LENGTHS), strict=True):
         lags = dynamics.felt(lags, pull, length * minutes)
         errors.append(sum(map(mul, gains, lags[1:]), unlit[end - 1]))
-    return errors, [
-        [sum(map(mul, gains, lags)) for lags in later] for later in _pulse_lags(minutes)
-    ]
+    responses = [[sum(map(mul, gains, lags)) for lags in later] for later in _pulse_lags(minutes)]
+    # Lags can stand for a delay only by first dipping the wrong way, which must not be steered by.
+    way = where(sum(responses[0]) < 0, -1.0, 1.0)
+    return errors, [[way * ramp(way * lean) for lean in response] for response in responses]
 
 
 @lru_cache(maxsize=8)
