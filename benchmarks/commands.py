@@ -61,7 +61,7 @@ def make_tracks(home: Path) -> None:
         lamps = np.array(rig.lamp_names)[track.lit.argmax(axis=1)].tolist()
         rows = (
             TrackRow(i, 5.0 * i, lamps[i], tip_cm=tuple(track.tip_cm[i]), stem_cm=track.stem_cm[i])
-            for i in range(len(lamps))
+            for i in np.flatnonzero(np.isfinite(track.tip_cm[:, 0])).tolist()
         )
         write_track(home / f"{number}.csv", rows)
 

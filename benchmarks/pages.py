@@ -46,7 +46,8 @@ def write_run(path: Path, rig: Rig) -> RunFolder:
     folder.start(RunSettings(mode="sim", rig=rig, task=TASK, controller="rule", plant="bean"))
     steering = Steering(Rule(rig), TASK, rig)
     for frame, moment in enumerate(episode(bean, steering, SEED, with_stems=True)):
-        seen = TrackRow(frame, moment.time_min, tip_cm=moment.tip_cm, stem_cm=moment.stem_cm)
+        status, tip_cm, stem_cm, _ = moment.observation.plants[0]
+        seen = TrackRow(frame, moment.time_min, status=status, tip_cm=tip_cm, stem_cm=stem_cm)
         aim = moment.decision.target_id, moment.decision.target_cm
         folder.add_step(
             Step(seen, frame, moment.lit, *aim, moment.decision.command), rig, sync=False
@@ -72,7 +73,7 @@ def call_ms(call: Callable[[], object], repeats: int) -> float:
 
 def measure(folder: RunFolder, model: Path) -> dict[str, str]:
     watch = Watch(folder.path)
-    while "need a model" not in str(state := watch.state()):
+    while "% chance" not in str(state := watch.state()):
         time.sleep(0.1)
     version, forecaster = str(state["version"]), Forecaster(watch.run, model)
     situation = forecaster.situation()

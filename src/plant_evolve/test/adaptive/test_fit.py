@@ -81,18 +81,20 @@ def test_drawn_plants_lean_as_far_as_beans_under_light_that_the_fit_never_saw(be
 
 def test_drawn_stems_keep_a_bend_as_the_fitted_beans_do(beans):
     def usual_shape(make, plants):
-        shapes = []
+        """As shares of how far out the tip was before the light changed sides."""
+        shapes, farthest = [], []
         for plant in map(make, range(plants)):
             for hour in range(61):
                 plant.grow({"right" if hour < 55 else "left": 1.0}, 60)
                 stem_cm = plant.stem_cm
+                farthest += [plant.tip_cm[0]] * (hour == 54)
             assert stem_cm[[0, -1]] == pytest.approx(np.array([(0, 0), plant.tip_cm]))
             shapes.append(np.interp([0, 3, 6, 9], *stem_cm.T[::-1]))
-        return np.mean(shapes, axis=0)
+        return np.mean(shapes, axis=0) / np.mean(farthest)
 
     true = usual_shape(Bean, len(beans.tracks))
-    assert true[2] > 1
-    assert usual_shape(plants_of(beans.model, RIG).make, 30) == pytest.approx(true, abs=1)
+    assert true[2] > 0.2
+    assert usual_shape(plants_of(beans.model, RIG).make, 30) == pytest.approx(true, abs=0.12)
 
 
 def test_tracks_with_gaps_spikes_coarse_pixels_and_uneven_times_give_nearly_the_same_model(beans):

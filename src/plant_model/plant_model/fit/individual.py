@@ -28,10 +28,10 @@ STEADY_TRAITS = FilterTuning(
     bias_walk=0.0,
     growth_walk=0.0,
     trait_spread=1.0,
-    haste=0.03,
+    haste=0.04,
     base_spread=0.03,
     base_walk=0.0,
-    push_min=400.0,
+    push_min=200.0,
 )
 LEAST_NARROWING = 0.7
 """A track that leaves more of the prior's doubt about the answer to light does not show it."""
