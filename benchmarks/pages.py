@@ -20,7 +20,7 @@ from plant_core.tasks import Task
 from plant_core.tracks import TrackRow
 from plant_model.fit.selection import fit_model
 from plant_model.model import save_model
-from plant_report.live.outlook import Forecaster
+from plant_report.live.outlook import BackgroundForecast
 from plant_report.live.watch import Watch
 from plant_sim.plants.bean import Bean
 from plant_sim.render import Renderer
@@ -75,7 +75,7 @@ def measure(folder: RunFolder, model: Path) -> dict[str, str]:
     watch = Watch(folder.path)
     while "% chance" not in str(state := watch.state()):
         time.sleep(0.1)
-    version, forecaster = str(state["version"]), Forecaster(watch.run, model)
+    version, forecaster = str(state["version"]), BackgroundForecast(watch.run, model)
     situation = forecaster.situation()
     folder.model_file.write_bytes(model.read_bytes())
     return {

@@ -20,28 +20,27 @@ from plant_model.estimator import MOST_REJECTED, FilterTuning
 from plant_model.prior import Prior
 
 STEADY = FilterTuning(
-    gain_walk=0.095,
-    shape_walk=0.018,
-    bias_walk=0.005,
-    base_walk=0.04,
-    period_walk=0.08,
-    base_spread=0.08,
-    period_spread=0.22,
-    trait_spread=0.8,
-    steady_turns=3.5,
-    push_min=140.0,
-    drift_min=70.0,
-    jitter_min=32.0,
-    sway_learning_min=800.0,
-    push_learning_min=70.0,
+    gain_walk=0.075,
+    shape_walk=0.019,
+    bias_walk=0.006,
+    period_walk=0.04,
+    base_spread=0.06,
+    period_spread=0.27,
+    trait_spread=0.56,
+    steady_turns=1.7,
+    push_min=250.0,
+    drift_min=80.0,
+    jitter_min=9.0,
+    sway_learning_min=440.0,
+    push_learning_min=15.0,
     noise_learning_min=1700.0,
-    least_sway=0.0004,
-    least_push=0.24,
-    least_jitter_cm=0.034,
-    haste=0.09,
+    least_sway=0.0005,
+    least_push=0.09,
+    least_jitter_cm=0.025,
+    haste=0.085,
 )
 """Slow to learn, so that a fault does not pass for the plant's nature."""
-DISMISSED, CONVINCING = -1.8, 6.0
+DISMISSED, CONVINCING = -0.7, 6.5
 """Logarithms of how much better a hypothesis explains the tips than the accepted one."""
 TAILS = 6.0
 """Degrees of freedom of the misses: a few wild ones prove little."""
