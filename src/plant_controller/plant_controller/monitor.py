@@ -112,10 +112,8 @@ class RealityGapCheck:
         for number, total in enumerate(totals):
             self._evidence[number] = total - totals[self._accepted]
             if self._evidence[number] < DISMISSED:
-                forecasters[number], self._evidence[number] = (
-                    copy.copy(forecasters[self._accepted]),
-                    0.0,
-                )
+                forecasters[number] = copy.copy(forecasters[self._accepted])
+                self._evidence[number] = 0.0
 
     def _measure(self, length_cm: float, minutes: float) -> None:
         before = length_cm if math.isnan(self._length_cm) else self._length_cm

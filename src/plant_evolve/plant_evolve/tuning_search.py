@@ -21,7 +21,7 @@ from plant_core.random_streams import Stream
 from plant_core.rig import Rig
 from plant_evolve.search import Winner
 from plant_model.prior import Prior, built_in_prior
-from plant_sim.batch.lanes import targets_of
+from plant_sim.batch.lanes import LONGEST_RIG_STEP_MIN, targets_of
 from plant_sim.batch.rollout import Cohort, Rollouts
 from plant_sim.plants.base import Family
 from plant_sim.plants.fitted import FittedPlants
@@ -66,7 +66,10 @@ class TuningSearch:
             f"{'mean of F1 and F2' if self._with_f1 else 'F2'} less twice the hold error in cm"
         )
         usual = Rig()
-        rig = Rig(step_min=rig.step_min, duration_h=min(rig.duration_h, usual.duration_h))
+        rig = Rig(
+            step_min=min(rig.step_min, LONGEST_RIG_STEP_MIN),
+            duration_h=min(rig.duration_h, usual.duration_h),
+        )
 
         def law(tuning: Any, known: Prior | None = None) -> ControlLaw:
             if kind == ADAPTIVE:

@@ -56,6 +56,8 @@ class Effort:
 
 COMPILED, STEPPED = Effort(384, 32, 25, 10), Effort(48, 8, 13, 4)
 PLANTS_AMONG_OBSTACLES = 32
+MOST_PLANT_STEPS = 2_000_000
+"""A very long run is rated on fewer plants, which bounds the memory."""
 NEAREST_CELLS = 300
 """Candidates for a better point are spread over so many."""
 
@@ -87,12 +89,8 @@ class Planner:
 
         The controller goes on from the state that it is in.
         """
-        self._plants, self._controller, self._rig, self._law = (
-            plants,
-            controller,
-            rig,
-            controller.law(),
-        )
+        self._plants, self._controller, self._rig = plants, controller, rig
+        self._law = controller.law()
         self._seed, self._workers, self._start_min = seed, workers, start_min
         self._cohort, self._rollouts = cache(self._draw_cohort), dict[int, Rollouts]()
 
@@ -173,6 +171,7 @@ class Planner:
 
     def _draw_cohort(self, plants: int) -> Cohort:
         assert self._plants.family is not None
+        plants = min(plants, max(MOST_PLANT_STEPS // self._rig.steps, BATCH))
         return Cohort.of(self._plants.family, self._seeds(plants))
 
     def _kernel_for(self, targets: int) -> Rollouts:

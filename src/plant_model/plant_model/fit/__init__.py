@@ -1,1 +1,1 @@
-"""Fitting the model with memory to tracks."""
+"""Fitting a prior to tracks."""

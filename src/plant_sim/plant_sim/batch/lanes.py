@@ -22,13 +22,17 @@ from plant_sim.plants.base import CHANCES, Family, own_steps
 
 MOST_TARGETS = 12
 """Longer lists are stepped in Python, as the kernel's work grows with the list at every step."""
+LONGEST_RIG_STEP_MIN = 60.0
+"""Likewise, since a kernel holds a copy of the plant's equations for every five minutes."""
 
 
 def fits_a_kernel(rig: Rig, *tasks: Task) -> bool:
     """Whether one number, the pull along x, says all about the light, and there is no path."""
     is_planar = rig.level_axes == len(rig.plants) == 1 and len(LightField(rig).steering_lamps) <= 2
-    return is_planar and all(
-        0 < len(task.targets) <= MOST_TARGETS and not task.path_cm for task in tasks
+    return (
+        is_planar
+        and rig.step_min <= LONGEST_RIG_STEP_MIN
+        and all(0 < len(task.targets) <= MOST_TARGETS and not task.path_cm for task in tasks)
     )
 
 

@@ -223,7 +223,8 @@ def _bent(rod: Rod, minutes: float) -> Rod:
         x, y, z = tangent
         # The cross axes are x and z, carried along the stem without twist.
         dip = (sway_x * x + sway_z * z) / (1.001 + y)
-        # Across this tangent, the one below is minus the curvature. The first joint is half.
+        # Seen across this tangent, the one below gives minus the curvature.
+        # The lowest joint has only half a segment's length.
         stimulus = _plus(
             (pull_x + sway_x, pull_y - dip, pull_z + sway_z),
             below,
