@@ -26,7 +26,7 @@ def demo(
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Run the whole method on virtual beans, in under a minute.
+    """Run the whole method on virtual beans, in about a minute.
 
     Six beans are photographed and tracked, a model is fitted, and adaptive is evolved on it. It
     then steers a new bean over ROS topics, through targets made to suit, and so do pid and rule.

@@ -20,7 +20,7 @@ from plant_sim.batch.kernel import Singles, whole_lanes
 from plant_sim.detector_errors import DETECTOR_CHANCES, DetectorError
 from plant_sim.plants.base import CHANCES, Family, own_steps
 
-MOST_TARGETS = 12
+MOST_TARGETS = 64
 """Longer lists are stepped in Python, as the kernel's work grows with the list at every step."""
 LONGEST_RIG_STEP_MIN = 60.0
 """Likewise, since a kernel holds a copy of the plant's equations for every five minutes."""
