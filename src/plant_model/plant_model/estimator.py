@@ -23,7 +23,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plant_model import dynamics
-from plant_model.arithmetic import Number, fading, ramp
+from plant_model.arithmetic import Number, clip, fading, ramp
 from plant_model.dynamics import (
     BASE,
     BIAS,
@@ -61,6 +61,8 @@ DAY_MIN = 1440.0
 JUMP_CM = 1.5
 """The innovation gate of a filter that is certain; uncertainty widens it."""
 MOST_REJECTED = 3
+WILDEST = 200.0
+"""No plant has a state this large. The bound keeps senseless tips from overflowing the filter."""
 UNKNOWN_PUSH = 0.1
 """What light that nobody logged may add to the push in an hour."""
 
@@ -323,7 +325,8 @@ def _updated(
 ) -> tuple[list[Number], Matrix]:
     kalman_gain = innovation.cross_covariance * (accepted / innovation.variance)
     narrowed = covariance - kalman_gain[:, None] * innovation.cross_covariance
-    return (kalman_gain * innovation.cm + state).tolist(), narrowed.take(_mirrored(len(state)))
+    shifted = (kalman_gain * innovation.cm + state).tolist()
+    return [clip(value, WILDEST) for value in shifted], narrowed.take(_mirrored(len(state)))
 
 
 def _joined(traits: Matrix, scale: Number, variances: list[Number]) -> Matrix:

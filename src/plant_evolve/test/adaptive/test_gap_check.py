@@ -79,6 +79,24 @@ def test_a_noisier_detector_raises_nothing():
     assert not any(alerts("rule", see=lambda _, tip: tip + rng.normal(0, 0.15, 2)))
 
 
+@pytest.mark.parametrize("scale_cm", [0, 1, 5, 120])
+def test_senseless_tips_break_neither_the_check_nor_the_controller(scale_cm):
+    steering, rng = (
+        Steering(
+            load("adaptive"), Task.through((0, 500)), Rig(duration_h=200), prior=built_in_prior()
+        ),
+        np.random.default_rng(0),
+    )
+    with np.errstate(over="raise", invalid="raise"):
+        for step in range(1200):
+            observation = Observation.of_tip(
+                5 * step, tuple(rng.normal(0, scale_cm, 2).tolist()), lit={"left": rng.random()}
+            )
+            assert sum(
+                steering.decide(observation, steering.observe(observation)).command.values()
+            ) == pytest.approx(1)
+
+
 def test_a_wilting_plant_is_noticed():
     found = alerts("adaptive", see=lambda step, tip: tip * (1, 0.99 ** max(step - FAULT, 0)))
     assert not any(found[:FAULT])
